@@ -1,0 +1,40 @@
+# `make` builds build/ttlstore.so and installs nothing. The included files add the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g -flto
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow
+BASE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Isrc $(WARNINGS) $(CPPFLAGS)
+
+ifeq ($(shell uname -s),Darwin)
+SUFFIX ?= dylib
+SHARED_FLAGS ?= -dynamiclib -fPIC -fvisibility=hidden
+else
+SUFFIX ?= so
+SHARED_FLAGS ?= -shared -fPIC -fvisibility=hidden
+endif
+
+SOURCES = $(sort $(wildcard src/*.c)) $(sort $(wildcard ext/*.c))
+HEADERS = $(wildcard src/*.h ext/*.h)
+VERSION = $(shell sed -n 's/.*define TTLSTORE_VERSION "\(.*\)"/\1/p' ext/ttlstore.h)
+LIBRARY = $(BUILD)/ttlstore.$(SUFFIX)
+BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libxxhash-dev
+
+.PHONY: all clean
+all: $(LIBRARY)
+
+# Variants of the library for tests, each in a folder of its own. Tiny nodes make a few keys go
+# through every kind of compaction.
+SANITIZE = -O1 -fno-lto -fsanitize=address,undefined -fno-sanitize-recover=all
+TINY = -DTTL_NODE_BYTES=256
+$(BUILD)/tiny/ttlstore.$(SUFFIX): VARIANT = $(TINY)
+$(BUILD)/asan/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE)
+$(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
+
+%/ttlstore.$(SUFFIX): $(SOURCES) $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CFLAGS) $(VARIANT) $(SHARED_FLAGS) -o $@ $(SOURCES) $(LDFLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include test/test.mk test/bench/bench.mk test/fault/fault.mk ext/package.mk
