@@ -1,0 +1,76 @@
+// A loadable extension for the tests alone. It gives SQL what Tcl cannot reach in its own process.
+//
+//   set_system_clock(unix_seconds)  stops the clock of the default VFS there; NULL frees it
+//   memory_used()                   the bytes that SQLite has allocated and not freed
+//   fork()                          the child's process id, or 0 in the child
+//   wait_for(process_id)            the child's wait status, 0 for a clean exit
+
+#include <sqlite3ext.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+SQLITE_EXTENSION_INIT1
+
+#define UNIX_EPOCH_JULIAN_MS 210866760000000
+#define CHILD_HUNG_AFTER_SECONDS 60
+
+static int (*real_time)(sqlite3_vfs *, sqlite3_int64 *);
+static _Atomic sqlite3_int64 stopped_at; // Atomic because the reaper reads it. 0 while running.
+
+static int system_time(sqlite3_vfs *vfs, sqlite3_int64 *julian_ms) {
+  *julian_ms = stopped_at;
+  return *julian_ms ? SQLITE_OK : real_time(vfs, julian_ms);
+}
+
+static void set_system_clock(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)context, (void)count;
+  sqlite3_int64 unix_ms = (sqlite3_int64)(sqlite3_value_double(arguments[0]) * 1000 + 0.5);
+  stopped_at = unix_ms ? unix_ms + UNIX_EPOCH_JULIAN_MS : 0;
+}
+
+static void memory_used(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count, (void)arguments;
+  sqlite3_result_int64(context, sqlite3_memory_used());
+}
+
+static void fork_process(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count, (void)arguments;
+  pid_t child = fork();
+  if (child == 0) alarm(CHILD_HUNG_AFTER_SECONDS);
+  sqlite3_result_int(context, child);
+}
+
+static void wait_for(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count;
+  int status = -1;
+  waitpid(sqlite3_value_int(arguments[0]), &status, 0);
+  sqlite3_result_int(context, status);
+}
+
+int sqlite3_shim_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+  static const struct {
+    const char *name;
+    int arguments;
+    void (*call)(sqlite3_context *, int, sqlite3_value **);
+  } functions[] = {
+      {"set_system_clock", 1, set_system_clock},
+      {"memory_used", 0, memory_used},
+      {"fork", 0, fork_process},
+      {"wait_for", 1, wait_for},
+  };
+  (void)error;
+  SQLITE_EXTENSION_INIT2(api)
+
+  sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+  real_time = vfs->xCurrentTimeInt64;
+  vfs->xCurrentTimeInt64 = system_time;
+
+  for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+    int rc = sqlite3_create_function(db, functions[i].name, functions[i].arguments, SQLITE_UTF8,
+                                     NULL, functions[i].call, NULL, NULL);
+    if (rc != SQLITE_OK) return rc;
+  }
+  return SQLITE_OK_LOAD_PERMANENTLY;
+}
