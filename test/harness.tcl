@@ -28,6 +28,7 @@
 #   execsql SQL ?CONNECTION?           The rows, flattened. SQL sees the caller's variables.
 #   catchsql SQL ?CONNECTION?          {0 ROWS} or {1 MESSAGE}.
 #   stat FIELD ?STORE? ?CONNECTION?    One field of ttl_stats; STORE defaults to s.
+#   memory_used, pages_used            The bytes that SQLite holds; the pages in use in `db`.
 #   series COUNT                       SQL for a table with one column, i = 1..COUNT.
 #   shell FILE SCRIPT                  The output of the sqlite3 shell, with the extension loaded.
 #   in_processes COUNT SCRIPT          Runs SCRIPT in COUNT processes at once, each with these
@@ -126,12 +127,22 @@ proc stat {field {store s} {connection db}} {
   lindex [$connection eval {SELECT json_extract(ttl_stats($store), '$.' || $field)}] 0
 }
 
+proc memory_used {} {
+  shim {SELECT memory_used()}
+}
+
+proc pages_used {} {
+  expr {[db eval {PRAGMA page_count}] - [db eval {PRAGMA freelist_count}]}
+}
+
 proc series {count} {
   return "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $count)
            SELECT i FROM n)"
 }
 
 proc shell {file script} {
+  # The shell knows a dot-command only at the very start of a line.
+  regsub -all -line {^ +\.} $script . script
   exec sqlite3 -batch -bail -init /dev/null $file << ".load '[library]'\n$script\n" 2>@1
 }
 
@@ -247,7 +258,7 @@ proc harness::isolated {name script} {
   set folder [file join $::env(TEST_SCRATCH) [pid]]
   file mkdir $folder
   cd $folder
-  set before [shim {SELECT memory_used()}]
+  set before [memory_used]
   try {
     connect db
     eval $script
@@ -255,7 +266,7 @@ proc harness::isolated {name script} {
     report $name [dict get $details -errorinfo]
   }
   close_connections
-  set leaked [expr {[shim {SELECT memory_used()}] - $before}]
+  set leaked [expr {[memory_used] - $before}]
   if {$leaked > 0} {report $name "  $leaked bytes were not freed by closing"}
   shim {SELECT set_system_clock(NULL)}
   cd $::root
