@@ -1,7 +1,7 @@
 # `make` builds build/ttlstore.so and installs nothing. The included files add the other targets.
 
 BUILD ?= build
-CFLAGS ?= -O2 -g -flto
+CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow
 BASE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Isrc $(WARNINGS) $(CPPFLAGS)
 
@@ -10,7 +10,8 @@ SUFFIX ?= dylib
 SHARED_FLAGS ?= -dynamiclib -fPIC -fvisibility=hidden
 else
 SUFFIX ?= so
-SHARED_FLAGS ?= -shared -fPIC -fvisibility=hidden
+# Staying mapped makes loading cheap for a program that opens a connection for each request.
+SHARED_FLAGS ?= -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete
 endif
 
 SOURCES = $(sort $(wildcard src/*.c)) $(sort $(wildcard ext/*.c))
@@ -24,15 +25,17 @@ all: $(LIBRARY)
 
 # Variants of the library for tests, each in a folder of its own. Tiny nodes make a few keys go
 # through every kind of compaction.
-SANITIZE = -O1 -fno-lto -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 TINY = -DTTL_NODE_BYTES=256
 $(BUILD)/tiny/ttlstore.$(SUFFIX): VARIANT = $(TINY)
 $(BUILD)/asan/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE)
 $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 
+# The sources are compiled as one unit, so that the compiler can inline across them.
 %/ttlstore.$(SUFFIX): $(SOURCES) $(HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(CFLAGS) $(VARIANT) $(SHARED_FLAGS) -o $@ $(SOURCES) $(LDFLAGS)
+	@printf '#include "%s"\n' $(SOURCES) > $(@D)/unit.c
+	$(CC) -iquote . $(BASE_FLAGS) $(CFLAGS) $(VARIANT) $(SHARED_FLAGS) -o $@ $(@D)/unit.c $(LDFLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,124 @@
+/* The table-valued function ttl_backups([store]). It copies its few rows when it starts. */
+#include "access.h"
+#include "convert.h"
+#include "module.h"
+#include "status.h"
+
+enum { BACKUP_TIME, BACKUP_KEYS, BACKUP_STORE };
+
+typedef struct {
+  sqlite3_vtab_cursor base;
+  Link *link;
+  int64_t *times, *keys; /* one block */
+  size_t count, position;
+} BackupCursor;
+
+static int backups_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                           sqlite3_vtab **table, char **error) {
+  (void)db, (void)argc, (void)argv, (void)error;
+  return table_new(connection, "CREATE TABLE x(time NUMERIC, keys INTEGER, store HIDDEN)", table);
+}
+
+/* The plan's number says whether `keys` is wanted, since counting them loads the whole store. */
+static int backups_plan(sqlite3_vtab *table, sqlite3_index_info *info) {
+  int code = SQLITE_OK;
+  (void)table;
+  info->idxNum = info->colUsed >> BACKUP_KEYS & 1;
+  info->estimatedCost = 100;
+  for (int i = 0; i < info->nConstraint; i++) {
+    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
+    if (term->op != SQLITE_INDEX_CONSTRAINT_EQ || term->iColumn != BACKUP_STORE) continue;
+    code = SQLITE_CONSTRAINT;
+    if (!term->usable) continue;
+    info->aConstraintUsage[i] =
+        (struct sqlite3_index_constraint_usage){.argvIndex = 1, .omit = true};
+    return SQLITE_OK;
+  }
+  return code;
+}
+
+static int backups_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
+  BackupCursor *cursor = sqlite3_malloc(sizeof *cursor);
+  (void)table;
+  if (!cursor) return SQLITE_NOMEM;
+  *cursor = (BackupCursor){0};
+  *result = &cursor->base;
+  return SQLITE_OK;
+}
+
+static void forget_backups(BackupCursor *cursor) {
+  table_let_go(cursor->link);
+  sqlite3_free(cursor->times);
+  *cursor = (BackupCursor){.base = cursor->base};
+}
+
+static int backups_close(sqlite3_vtab_cursor *cursor) {
+  forget_backups((BackupCursor *)cursor);
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
+
+static int copy_backups(BackupCursor *cursor, bool with_keys) {
+  TtlStore *store = cursor->link->store;
+  size_t count = ttl_backup_count(store);
+  if (!count) return SQLITE_OK;
+  cursor->times = sqlite3_malloc64(2 * count * sizeof *cursor->times);
+  if (!cursor->times) return fail_for_memory(cursor->link->connection);
+  for (size_t i = 0; i < count; i++) cursor->times[i] = ttl_backup_time(store, i);
+  cursor->keys = cursor->times + count;
+  if (with_keys) TRY(status_code(cursor->link, ttl_backup_sizes(store, cursor->keys)));
+  cursor->count = count;
+  return SQLITE_OK;
+}
+
+static int list_backups(BackupCursor *cursor, bool with_keys, sqlite3_value *name) {
+  forget_backups(cursor);
+  TRY(table_take_store(((Table *)cursor->base.pVtab)->connection, name, &cursor->link));
+  TRY(access_enter(cursor->link));
+  return access_leave(cursor->link, copy_backups(cursor, with_keys));
+}
+
+static int backups_filter(sqlite3_vtab_cursor *cursor, int with_keys, const char *unused, int argc,
+                          sqlite3_value **argv) {
+  (void)unused;
+  return table_report(cursor->pVtab,
+                      list_backups((BackupCursor *)cursor, with_keys, argc ? argv[0] : NULL));
+}
+
+static int backups_next(sqlite3_vtab_cursor *cursor) {
+  ((BackupCursor *)cursor)->position++;
+  return SQLITE_OK;
+}
+
+static int backups_eof(sqlite3_vtab_cursor *base) {
+  const BackupCursor *cursor = (const BackupCursor *)base;
+  return cursor->position >= cursor->count;
+}
+
+static int backups_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
+  const BackupCursor *cursor = (const BackupCursor *)base;
+  if (column == BACKUP_TIME) give_time(context, cursor->link, cursor->times[cursor->position]);
+  if (column == BACKUP_KEYS) sqlite3_result_int64(context, cursor->keys[cursor->position]);
+  if (column == BACKUP_STORE)
+    sqlite3_result_text(context, cursor->link->name, -1, SQLITE_TRANSIENT);
+  return SQLITE_OK;
+}
+
+static int backups_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+  *rowid = (sqlite3_int64)((const BackupCursor *)cursor)->position + 1;
+  return SQLITE_OK;
+}
+
+int backups_register(Connection *connection) {
+  static const sqlite3_module module = {.xConnect = backups_connect,
+                                        .xBestIndex = backups_plan,
+                                        .xDisconnect = table_free,
+                                        .xOpen = backups_open,
+                                        .xClose = backups_close,
+                                        .xFilter = backups_filter,
+                                        .xNext = backups_next,
+                                        .xEof = backups_eof,
+                                        .xColumn = backups_column,
+                                        .xRowid = backups_rowid};
+  return module_register(connection, "ttl_backups", &module);
+}

@@ -1,0 +1,146 @@
+#include "call.h"
+
+#include "access.h"
+#include "anchor.h"
+#include "convert.h"
+#include "options.h"
+#include "quantity.h"
+
+const char *role_name(Role role) {
+  static const char *const names[ROLES] = {
+      "",      "key",       "value",    "now",          "ttl",         "expires",
+      "delta", "lease",     "window",   "token",        "backup_time", "budget",
+      "name",  "timestamp", "interval", "unix_seconds", "store"};
+  return names[role];
+}
+
+static int read_lease(const Call *call, int64_t *lease) {
+  TRY(read_duration(call->link, call->arguments[ARG_LEASE], "lease", lease));
+  return *lease ? SQLITE_OK
+                : fail_for_value(call->link->connection, "lease", "a duration", &(TtlValue){0});
+}
+
+static int read_window(const Call *call, int64_t *window) {
+  TtlValue value;
+  TRY(read_value(call->link->connection, call->arguments[ARG_WINDOW], &value));
+  if (quantity_scale(&value, 1, false, window) && !*window) return SQLITE_OK;
+  return read_duration(call->link, call->arguments[ARG_WINDOW], "window", window);
+}
+
+static int read_budget(const Call *call, int64_t *budget) {
+  TtlValue value;
+  *budget = TTL_NO_BUDGET;
+  TRY(read_value(call->link->connection, call->arguments[ARG_BUDGET], &value));
+  if (value.type == TTL_NULL || (quantity_scale(&value, 1, false, budget) && *budget >= 0))
+    return SQLITE_OK;
+  return fail_for_value(call->link->connection, "budget", "a count of entries", &value);
+}
+
+/* The one further argument that some operations have. */
+static int read_number(const Call *call, TtlRequest *request) {
+  Link *link = call->link;
+  sqlite3_value *const *arguments = call->arguments;
+  int64_t *number = &request->number;
+  switch (call->op) {
+  case TTL_INCR: return read_integer(link->connection, arguments[ARG_DELTA], "delta", number);
+  case TTL_CLAIM: TRY(read_lease(call, &request->ttl)); return read_window(call, number);
+  case TTL_SWEEP: return read_budget(call, number);
+  case TTL_FILL:
+  case TTL_RELEASE:
+    /* A refused claim gives NULL, which like any wrong token holds nothing. */
+    if (is_null(arguments[ARG_TOKEN])) return SQLITE_OK;
+    return read_integer(link->connection, arguments[ARG_TOKEN], "token", number);
+  case TTL_RESTORE:
+  case TTL_DROP_BACKUP:
+    return read_time(link, arguments[ARG_BACKUP_TIME], "backup_time", &link->sample_ms, number);
+  default: return SQLITE_OK;
+  }
+}
+
+static int read_arguments(const Call *call, TtlRequest *request, TtlOptions *options) {
+  Link *link = call->link;
+  Connection *connection = link->connection;
+  sqlite3_value *const *arguments = call->arguments;
+  if (call->op < TTL_DROP_BACKUP) TRY(read_write_time(link, arguments[ARG_NOW], &request->now));
+  TRY(read_value(connection, arguments[ARG_KEY], &request->key));
+  TRY(read_value(connection, arguments[ARG_VALUE], &request->value));
+  TRY(read_duration(link, arguments[ARG_TTL], "ttl", &request->ttl));
+  request->has_expires = !is_null(arguments[ARG_EXPIRES]);
+  if (request->has_expires) {
+    TRY(read_time(link, arguments[ARG_EXPIRES], "expires", &link->sample_ms, &request->expires));
+  }
+  if (call->op != TTL_CONFIGURE) return read_number(call, request);
+
+  TtlValue name;
+  TRY(read_value(connection, arguments[ARG_NAME], &name));
+  *options = *ttl_options(link->store);
+  request->options = options;
+  return options_set(connection, options, &name, &request->value);
+}
+
+int call_to_request(Call *call, TtlRequest *request, TtlOptions *options) {
+  *request = (TtlRequest){.op = call->op};
+  int code = read_arguments(call, request, options);
+  call->bad_argument = code == SQLITE_ERROR;
+  return code;
+}
+
+static int run_inside(Call *call, bool keep_sample) {
+  Link *link = call->link;
+  if (link_has_wall_clock(link) && !keep_sample)
+    link->sample_ms = connection_time_ms(link->connection);
+  TtlRequest request;
+  TtlOptions options;
+  TtlResult result;
+  TRY(call_to_request(call, &request, &options));
+  TRY(access_write(link, &request, &result));
+  if (!call->context) return SQLITE_OK;
+  if (call->op == TTL_BACKUP && result.value.type) {
+    give_time(call->context, link, result.value.integer);
+  } else {
+    give_result(call->context, &result);
+  }
+  return SQLITE_OK;
+}
+
+int call_run(Call *call, bool keep_sample) {
+  int code = access_enter(call->link);
+  /* A reset is the way out for a store too damaged to open. */
+  if (code == SQLITE_CORRUPT_VTAB && call->op == TTL_RESET && !call->link->memory_id) {
+    call->link->busy = true;
+    code = SQLITE_OK;
+  }
+  return code ? code : access_leave(call->link, run_inside(call, keep_sample));
+}
+
+/* The INSERT takes the write lock, enrols the table, and commits if nothing else is open. */
+int call_submit(Call *call) {
+  Link *link = call->link;
+  Connection *connection = link->connection;
+  if (link->busy || (link->hears_all && !sqlite3_get_autocommit(connection->db)))
+    return call_run(call, false);
+
+  /* The statement is ours while it runs, whatever a hook may call meanwhile. */
+  sqlite3_stmt *insert = link->statements[SQL_CALL];
+  link->statements[SQL_CALL] = NULL;
+  bool keep = anchor_holds(connection);
+  int code =
+      statement_prepare(connection, &insert, "INSERT INTO \"%w\".\"%w\"(ttlstore_row) VALUES (?)",
+                        link->schema, link->name);
+  call->arrived = false;
+  if (!code) {
+    sqlite3_bind_pointer(insert, 1, call, CALL_POINTER, NULL);
+    code = statement_run(connection, insert);
+    sqlite3_clear_bindings(insert);
+  }
+  if (!code && !call->arrived) {
+    code = fail(connection, SQLITE_ERROR, "the write did not reach the store '%q'", link->name);
+  }
+  connection->store_missed |= code == SQLITE_ERROR && !call->arrived;
+  if (keep && call->arrived && !link->statements[SQL_CALL]) {
+    link->statements[SQL_CALL] = insert;
+  } else {
+    sqlite3_finalize(insert);
+  }
+  return code;
+}

@@ -1,0 +1,176 @@
+#include "convert.h"
+
+#include "quantity.h"
+
+#define SHOWN_BYTES 60
+
+int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
+  switch (sql ? sqlite3_value_type(sql) : SQLITE_NULL) {
+  case SQLITE_INTEGER:
+    *value = (TtlValue){TTL_INTEGER, sizeof(int64_t), .integer = sqlite3_value_int64(sql)};
+    return SQLITE_OK;
+  case SQLITE_FLOAT:
+    *value = (TtlValue){TTL_REAL, sizeof(double), .real = sqlite3_value_double(sql)};
+    return SQLITE_OK;
+  case SQLITE_TEXT:
+    *value = (TtlValue){TTL_TEXT, .bytes = sqlite3_value_text(sql)};
+    value->size = (size_t)sqlite3_value_bytes(sql);
+    return value->bytes ? SQLITE_OK : fail_for_memory(connection);
+  case SQLITE_BLOB:
+    *value = (TtlValue){TTL_BLOB, .size = (size_t)sqlite3_value_bytes(sql)};
+    /* So that a huge zeroblob() is refused without being filled in. */
+    if (!value->size || value->size > TTL_MAX_VALUE_BYTES) return SQLITE_OK;
+    value->bytes = sqlite3_value_blob(sql);
+    return value->bytes ? SQLITE_OK : fail_for_memory(connection);
+  default: *value = (TtlValue){0}; return SQLITE_OK;
+  }
+}
+
+int fail_for_value(Connection *connection, const char *what, const char *expected,
+                   const TtlValue *value) {
+  fail(connection, SQLITE_ERROR, "%s must be %s, not ", what, expected);
+  switch (value->type) {
+  case TTL_INTEGER: fail_further(connection, "%lld", (long long)value->integer); break;
+  case TTL_REAL: fail_further(connection, "%!.15g", value->real); break;
+  case TTL_TEXT: {
+    size_t shown = value->size < SHOWN_BYTES ? value->size : SHOWN_BYTES;
+    while (shown && shown < value->size && (value->bytes[shown] & 0xc0) == 0x80) shown--;
+    fail_further(connection, "'%.*q%s'", (int)shown, value->bytes,
+                 shown < value->size ? "..." : "");
+    break;
+  }
+  default: fail_further(connection, value->type == TTL_BLOB ? "a blob" : "NULL");
+  }
+  return SQLITE_ERROR;
+}
+
+int read_integer(Connection *connection, sqlite3_value *sql, const char *what, int64_t *integer) {
+  TtlValue value;
+  TRY(read_value(connection, sql, &value));
+  if (quantity_scale(&value, 1, false, integer)) return SQLITE_OK;
+  return fail_for_value(connection, what, "an integer", &value);
+}
+
+int read_store_name(Connection *connection, sqlite3_value *sql, const char **name) {
+  TtlValue value;
+  TRY(read_value(connection, sql, &value));
+  *name = (const char *)value.bytes;
+  if (value.type == TTL_NULL || (value.type == TTL_TEXT && strlen(*name) == value.size))
+    return SQLITE_OK;
+  return fail_for_value(connection, "store", "a store's name", &value);
+}
+
+static int fail_on_manual_clock(Link *link, const char *what, const char *expected,
+                                const TtlValue *value) {
+  fail_for_value(link->connection, what, expected, value);
+  if (value->type != TTL_TEXT && value->type != TTL_REAL) return SQLITE_ERROR;
+  fail_further(link->connection,
+               "; '%q' has a manual clock, and 'now', dates, units and fractions need clock=wall",
+               link->name);
+  return SQLITE_ERROR;
+}
+
+int read_duration(Link *link, sqlite3_value *sql, const char *what, int64_t *duration) {
+  TtlValue value;
+  *duration = 0;
+  TRY(read_value(link->connection, sql, &value));
+  bool wall_clock = link_has_wall_clock(link);
+  if (value.type == TTL_NULL || quantity_duration(&value, wall_clock, duration)) return SQLITE_OK;
+  if (!wall_clock) return fail_on_manual_clock(link, what, "a positive integer", &value);
+  return fail_for_value(link->connection, what, "a positive duration, such as 90, '250ms' or '30m'",
+                        &value);
+}
+
+static int read_date(Connection *connection, sqlite3_stmt **date, TtlValue text, bool *is_date,
+                     int64_t *time) {
+  TRY(statement_prepare(connection, date, "SELECT round((julianday(?) - 2440587.5) * 86400000)"));
+  text = text_trimmed(text);
+  sqlite3_bind_text(*date, 1, (const char *)text.bytes, (int)text.size, SQLITE_STATIC);
+  int code = sqlite3_step(*date) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
+  *is_date = sqlite3_column_type(*date, 0) != SQLITE_NULL;
+  *time = sqlite3_column_int64(*date, 0);
+  sqlite3_reset(*date);
+  sqlite3_clear_bindings(*date);
+  return code;
+}
+
+int read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *sql,
+                   const char *what, int64_t *time) {
+  TtlValue value, number;
+  TRY(read_value(connection, sql, &value));
+  if (value.type == TTL_INTEGER || value.type == TTL_REAL || ttl_read_number(&value, &number)) {
+    if (quantity_scale(&value, 1000, true, time) && *time >= TTL_MIN_WALL_MS &&
+        *time <= TTL_MAX_WALL_MS) {
+      return SQLITE_OK;
+    }
+    return fail_for_value(connection, what,
+                          "Unix seconds (not milliseconds) in the years 0 to 9999", &value);
+  }
+  bool is_date = false;
+  if (value.type == TTL_TEXT) TRY(read_date(connection, date, value, &is_date, time));
+  if (is_date) return SQLITE_OK;
+  return fail_for_value(connection, what,
+                        "'now', Unix seconds or a date such as '2030-01-31 12:00:00'", &value);
+}
+
+static int read_manual_time(Link *link, const TtlValue *value, const char *what, int64_t *time) {
+  return quantity_scale(value, 1, false, time)
+             ? SQLITE_OK
+             : fail_on_manual_clock(link, what, "an integer", value);
+}
+
+int read_time(Link *link, sqlite3_value *sql, const char *what, const int64_t *sample_ms,
+              int64_t *time) {
+  Connection *connection = link->connection;
+  TtlValue value;
+  TRY(read_value(connection, sql, &value));
+  if (!link_has_wall_clock(link)) return read_manual_time(link, &value, what, time);
+  if (sql && !text_is(&value, "now")) {
+    return read_wall_time(connection, &link->statements[SQL_DATE], sql, what, time);
+  }
+  *time = ttl_present(link->store, sample_ms ? *sample_ms : connection_time_ms(connection));
+  return SQLITE_OK;
+}
+
+int fail_for_wall_write(Connection *connection, const TtlValue *now) {
+  return fail_for_value(connection, "with clock=wall, a write's now", "'now' or left out", now);
+}
+
+int read_write_time(Link *link, sqlite3_value *sql, int64_t *now) {
+  Connection *connection = link->connection;
+  TtlValue value;
+  TRY(read_value(connection, sql, &value));
+  if (link_has_wall_clock(link)) {
+    if (!sql || text_is(&value, "now")) return SQLITE_OK;
+    return fail_for_wall_write(connection, &value);
+  }
+  if (sql) return read_manual_time(link, &value, "now", now);
+  return fail(connection, SQLITE_ERROR,
+              "a write to '%q' needs now, as an integer; a store made with clock=wall tells the "
+              "time itself",
+              link->name);
+}
+
+void give_result(sqlite3_context *context, TtlResult *result) {
+  const TtlValue *value = &result->value;
+  const void *bytes = value->size ? (const void *)value->bytes : "";
+  sqlite3_destructor_type ownership = result->owned ? sqlite3_free : SQLITE_TRANSIENT;
+  result->owned = NULL;
+  switch (value->type) {
+  case TTL_INTEGER: sqlite3_result_int64(context, value->integer); break;
+  case TTL_REAL: sqlite3_result_double(context, value->real); break;
+  case TTL_TEXT: sqlite3_result_text(context, bytes, (int)value->size, ownership); break;
+  case TTL_BLOB: sqlite3_result_blob(context, bytes, (int)value->size, ownership); break;
+  default: sqlite3_result_null(context);
+  }
+}
+
+TtlValue time_value(const Link *link, int64_t time) {
+  int64_t unit = link_has_wall_clock(link) ? 1000 : 1;
+  if (time % unit) return (TtlValue){TTL_REAL, sizeof(double), .real = (double)time / (double)unit};
+  return (TtlValue){TTL_INTEGER, sizeof time, .integer = time / unit};
+}
+
+void give_time(sqlite3_context *context, const Link *link, int64_t time) {
+  give_result(context, &(TtlResult){.value = time_value(link, time)});
+}

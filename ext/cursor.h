@@ -1,0 +1,35 @@
+/* Cursors over a store's table and over ttl_history: the reading half of both modules. */
+#ifndef TTLSTORE_CURSOR_H
+#define TTLSTORE_CURSOR_H
+
+#include "module.h"
+
+struct Cursor {
+  sqlite3_vtab_cursor base;
+  Link *link; /* for ttl_history, held from xFilter on */
+  TtlScan *scan;
+  int flags; /* of plan.h */
+
+  bool has_sample;
+  int64_t sample_ms;
+  bool has_now, now_is_present; /* the query gave `now`; it gave 'now' */
+  int64_t time;
+
+  /* While counting there is no scan, until a column turns out to be wanted after all. */
+  bool counting;
+  int64_t position, count;
+  const TtlVersion *row;
+  unsigned fields_read; /* of this row, since its name was */
+};
+
+int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);
+int cursor_close(sqlite3_vtab_cursor *cursor);
+int cursor_filter(sqlite3_vtab_cursor *cursor, int flags, const char *terms, int argc,
+                  sqlite3_value **argv);
+int cursor_next(sqlite3_vtab_cursor *cursor);
+int cursor_eof(sqlite3_vtab_cursor *cursor);
+int cursor_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column);
+int cursor_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+void cursor_free(Cursor *cursor);
+
+#endif

@@ -1,0 +1,24 @@
+/* The table-valued function ttl_history([store]). */
+#include "columns.h"
+#include "cursor.h"
+#include "plan.h"
+
+static int history_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                           sqlite3_vtab **table, char **error) {
+  (void)db, (void)argc, (void)argv, (void)error;
+  return table_new(connection, HISTORY_DECLARATION, table);
+}
+
+int history_register(Connection *connection) {
+  static const sqlite3_module module = {.xConnect = history_connect,
+                                        .xBestIndex = plan_query,
+                                        .xDisconnect = table_free,
+                                        .xOpen = cursor_open,
+                                        .xClose = cursor_close,
+                                        .xFilter = cursor_filter,
+                                        .xNext = cursor_next,
+                                        .xEof = cursor_eof,
+                                        .xColumn = cursor_column,
+                                        .xRowid = cursor_rowid};
+  return module_register(connection, "ttl_history", &module);
+}

@@ -1,0 +1,59 @@
+#if defined(SQLITE_CORE)
+#define TTLSTORE_EXPORT
+#elif defined(_WIN32)
+#define TTLSTORE_EXPORT __declspec(dllexport)
+#else
+#define TTLSTORE_EXPORT __attribute__((visibility("default")))
+#endif
+
+#include "install.h"
+
+#include "anchor.h"
+#include "functions.h"
+#include "module.h"
+#include "ttlstore.h"
+
+#define OLDEST_SQLITE 3040000
+
+SQLITE_EXTENSION_INIT1
+
+static int register_modules(Connection *connection) {
+  TRY(anchor_register(connection));
+  TRY(stores_register(connection));
+  TRY(history_register(connection));
+  return backups_register(connection);
+}
+
+/* A second load keeps the first one's stores and functions. It does register the modules again,
+ * which is how a host gets working built-in tables back after sqlite3_deserialize(). */
+int install_extension(sqlite3 *db, Connection **connection) {
+  TRY(functions_find_connection(db, connection));
+  if (*connection) return register_modules(*connection);
+  *connection = connection_new(db);
+  if (!*connection) return SQLITE_NOMEM;
+  int code = register_modules(*connection);
+  if (!code) code = functions_register(*connection);
+  connection_release(*connection);
+  return code;
+}
+
+TTLSTORE_EXPORT int sqlite3_ttlstore_init(sqlite3 *db, char **error,
+                                          const sqlite3_api_routines *api) {
+#ifdef SQLITE_CORE
+  (void)api;
+#else
+  /* Written only once, since other threads may already be calling through it. */
+  const sqlite3_api_routines *known = __atomic_load_n(&sqlite3_api, __ATOMIC_ACQUIRE);
+  if (known != api)
+    __atomic_compare_exchange_n(&sqlite3_api, &known, api, false, __ATOMIC_ACQ_REL,
+                                __ATOMIC_ACQUIRE);
+#endif
+  if (sqlite3_libversion_number() < OLDEST_SQLITE) {
+    if (error)
+      *error =
+          sqlite3_mprintf("ttlstore: needs SQLite 3.40 or later, not %s", sqlite3_libversion());
+    return SQLITE_ERROR;
+  }
+  Connection *connection;
+  return install_extension(db, &connection);
+}

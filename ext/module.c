@@ -1,0 +1,44 @@
+#include "module.h"
+
+#include "convert.h"
+#include "lock.h"
+
+int module_register(Connection *connection, const char *name, const sqlite3_module *module) {
+  return sqlite3_create_module_v2(connection->db, name, module, connection_retain(connection),
+                                  connection_release);
+}
+
+int table_new(Connection *connection, const char *declaration, sqlite3_vtab **result) {
+  TRY(sqlite3_declare_vtab(connection->db, declaration));
+  TRY(sqlite3_vtab_config(connection->db, SQLITE_VTAB_INNOCUOUS));
+  Table *table = sqlite3_malloc(sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  *table = (Table){.connection = connection_retain(connection)};
+  *result = &table->base;
+  return SQLITE_OK;
+}
+
+int table_free(sqlite3_vtab *base) {
+  Table *table = (Table *)base;
+  link_release(table->link);
+  connection_release(table->connection);
+  sqlite3_free(base->zErrMsg);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+int table_take_store(Connection *connection, sqlite3_value *name, Link **link) {
+  const char *text;
+  TRY(read_store_name(connection, name, &text));
+  TRY(link_find(connection, text, link));
+  int code = (*link)->memory_id ? SQLITE_OK : lock_take(*link);
+  if (!code) return SQLITE_OK;
+  link_release(*link);
+  *link = NULL;
+  return code;
+}
+
+void table_let_go(Link *link) {
+  if (link && !link->memory_id) lock_give_up(link);
+  link_release(link);
+}

@@ -1,0 +1,38 @@
+/* What the extension's virtual tables have in common. */
+#ifndef TTLSTORE_MODULE_H
+#define TTLSTORE_MODULE_H
+
+#include "link.h"
+
+typedef struct Cursor Cursor;
+
+typedef struct {
+  sqlite3_vtab base;
+  Connection *connection;
+  Link *link;    /* of a store's own table; NULL for the others */
+  Cursor *spare; /* closed, and kept for the next statement along with its buffers */
+  enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
+} Table;
+
+/* The module holds a reference to the connection. */
+int module_register(Connection *connection, const char *name, const sqlite3_module *module);
+
+/* Declares the table to SQLite, as safe to use from any schema. */
+int table_new(Connection *connection, const char *declaration, sqlite3_vtab **table);
+int table_free(sqlite3_vtab *table);
+
+/* For ttl_history and ttl_backups: finds the store that their argument names, which may be missing,
+ * and locks it. On success the caller ends with table_let_go(). */
+int table_take_store(Connection *connection, sqlite3_value *name, Link **link);
+void table_let_go(Link *link);
+
+static inline int table_report(sqlite3_vtab *table, int code) {
+  return code ? report_to_table(((Table *)table)->connection, table, code) : SQLITE_OK;
+}
+
+/* Each module's own registration. */
+int stores_register(Connection *connection);
+int history_register(Connection *connection);
+int backups_register(Connection *connection);
+
+#endif

@@ -1,0 +1,158 @@
+#include "plan.h"
+
+#include "columns.h"
+
+#define MOST_TERMS 16 /* SQLite lets a table take over no more */
+#define FULL_SCAN_ROWS 1e6
+#define BOUND_SELECTIVITY 30
+/* Enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
+#define RELUCTANCE 1e7
+#define LAST_RESORT 1e30
+
+typedef struct {
+  Table *table;
+  sqlite3_index_info *info;
+  char terms[2 * MOST_TERMS + 1];
+  int count, flags;
+  bool mentions_now, misses_time, misses_store;
+} Planner;
+
+static bool has_term(const Planner *planner, char field, const char *tests) {
+  for (const char *term = planner->terms; *term; term += 2) {
+    if (term[0] == field && strchr(tests, term[1])) return true;
+  }
+  return false;
+}
+
+static void take_term(Planner *planner, int constraint, char field, char test) {
+  if (planner->count == MOST_TERMS) return;
+  planner->terms[2 * planner->count] = field;
+  planner->terms[2 * planner->count + 1] = test;
+  planner->info->aConstraintUsage[constraint].argvIndex = ++planner->count;
+  planner->info->aConstraintUsage[constraint].omit = field != 'k';
+}
+
+static char test_of(int op) {
+  switch (op) {
+  case SQLITE_INDEX_CONSTRAINT_EQ: return '=';
+  case SQLITE_INDEX_CONSTRAINT_LT: return '<';
+  case SQLITE_INDEX_CONSTRAINT_LE: return '{';
+  case SQLITE_INDEX_CONSTRAINT_GT: return '>';
+  case SQLITE_INDEX_CONSTRAINT_GE: return '}';
+  default: return 0;
+  }
+}
+
+/* The engine orders text by its UTF-8 bytes, and a UTF-16 database orders it otherwise. */
+static bool keys_sort_alike(Table *table) {
+  if (table->encoding == ENCODING_UNKNOWN) {
+    sqlite3_stmt *ask = NULL;
+    sqlite3_prepare_v2(table->connection->db, "SELECT length(CAST('a' AS BLOB))", -1, &ask, NULL);
+    if (sqlite3_step(ask) == SQLITE_ROW) {
+      table->encoding = sqlite3_column_int(ask, 0) == 1 ? ENCODING_UTF8 : ENCODING_UTF16;
+    }
+    sqlite3_finalize(ask);
+  }
+  return table->encoding == ENCODING_UTF8;
+}
+
+static Field constrained_field(const Planner *planner, int constraint) {
+  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
+  if (term->op == SQLITE_INDEX_CONSTRAINT_LIMIT || term->op == SQLITE_INDEX_CONSTRAINT_OFFSET)
+    return FIELD_NONE;
+  return field_of(!planner->table->link, term->iColumn);
+}
+
+static bool is_binary(const Planner *planner, int constraint) {
+  return !sqlite3_stricmp(sqlite3_vtab_collation(planner->info, constraint), "BINARY");
+}
+
+static void take_equality(Planner *planner, int constraint) {
+  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
+  Field field = constrained_field(planner, constraint);
+  planner->mentions_now |= field == FIELD_NOW;
+  if (term->op != SQLITE_INDEX_CONSTRAINT_EQ && term->op != SQLITE_INDEX_CONSTRAINT_IS) return;
+  planner->misses_store |= field == FIELD_STORE;
+  char letter = 0;
+  if (field == FIELD_NOW) letter = 'n';
+  if (field == FIELD_STORE) letter = 't';
+  if (field == FIELD_KEY && is_binary(planner, constraint)) letter = 'k';
+  if (letter && term->usable && !has_term(planner, letter, "="))
+    take_term(planner, constraint, letter, '=');
+}
+
+static void take_key_bound(Planner *planner, int constraint, char test) {
+  bool is_high = test == '<' || test == '{';
+  if (test == '=' || has_term(planner, 'k', is_high ? "=<" : "=>")) return;
+  if (!is_binary(planner, constraint) || !keys_sort_alike(planner->table)) return;
+  take_term(planner, constraint, 'k', is_high ? '<' : '>');
+  sqlite3_value *literal;
+  if (is_high && !sqlite3_vtab_rhs_value(planner->info, constraint, &literal) &&
+      sqlite3_value_type(literal) == SQLITE_TEXT) {
+    planner->flags |= PLAN_PLAIN_KEY;
+  }
+}
+
+static void take_comparison(Planner *planner, int constraint) {
+  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
+  Field field = constrained_field(planner, constraint);
+  char test = test_of(term->op);
+  bool is_time = field == FIELD_SINCE || field == FIELD_END;
+  if (!test) return;
+  if (is_time && term->usable) take_term(planner, constraint, field == FIELD_END ? 'e' : 's', test);
+  if (is_time && !term->usable) planner->misses_time = true;
+  if (field == FIELD_KEY && term->usable) take_key_bound(planner, constraint, test);
+}
+
+/* Bounds choose the index, and failing those ORDER BY does. Returns the rows expected. */
+static double choose_order(Planner *planner) {
+  sqlite3_index_info *info = planner->info;
+  if (has_term(planner, 'k', "=")) return 1;
+  int key_bounds = has_term(planner, 'k', "<") + has_term(planner, 'k', ">");
+  int end_bounds = has_term(planner, 'e', "=<{") + has_term(planner, 'e', "=>}");
+  Field order =
+      info->nOrderBy ? field_of(!planner->table->link, info->aOrderBy[0].iColumn) : FIELD_NONE;
+  bool by_end = end_bounds != key_bounds ? end_bounds > key_bounds : order == FIELD_END;
+  if (by_end) planner->flags |= PLAN_BY_END;
+  bool ordered =
+      by_end ? order == FIELD_END : order == FIELD_KEY && keys_sort_alike(planner->table);
+  info->orderByConsumed = ordered && info->nOrderBy == 1;
+  if (info->orderByConsumed && info->aOrderBy[0].desc) planner->flags |= PLAN_DESCENDING;
+
+  double rows = FULL_SCAN_ROWS;
+  for (int bounds = by_end ? end_bounds : key_bounds; bounds; bounds--) rows /= BOUND_SELECTIVITY;
+  return rows;
+}
+
+/* SQLite shows `now` in colUsed even when it keeps the term to itself. An UPDATE shows every
+ * column, so there the cursor catches it instead. Returns a factor for the cost. */
+static double weigh_time(Planner *planner) {
+  sqlite3_uint64 used = planner->info->colUsed;
+  bool has_now = has_term(planner, 'n', "="), is_update = used == UINT64_MAX;
+  if (is_update) planner->flags |= PLAN_UPDATE;
+  if (!(used & ~(1U << FIELD_NOW | 1U << FIELD_ROW))) planner->flags |= PLAN_COUNT;
+  if (has_now) return 1;
+  if (!planner->mentions_now && is_update) return RELUCTANCE;
+  if (!planner->mentions_now && !(used >> FIELD_NOW & 1)) return 1;
+  planner->flags |= PLAN_NO_TIME;
+  return LAST_RESORT;
+}
+
+int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
+  Table *table = (Table *)base;
+  const Link *link = table->connection->planned = table->link;
+  Planner planner = {.table = table, .info = info};
+  for (int i = 0; i < info->nConstraint; i++) take_equality(&planner, i);
+  if (planner.misses_store && !has_term(&planner, 't', "=")) return SQLITE_CONSTRAINT;
+  for (int i = 0; i < info->nConstraint; i++) take_comparison(&planner, i);
+
+  double rows = choose_order(&planner);
+  info->estimatedRows = (sqlite3_int64)rows;
+  info->estimatedCost = rows * 2 * (link ? weigh_time(&planner) : 1);
+  bool may_take_dates = !link || ttl_is_stale(link->store) || link_has_wall_clock(link);
+  if (planner.misses_time && may_take_dates) info->estimatedCost *= RELUCTANCE;
+  info->idxNum = planner.flags;
+  info->idxStr = sqlite3_mprintf("%s", planner.terms);
+  info->needToFreeIdxStr = true;
+  return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+}

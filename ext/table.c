@@ -1,0 +1,198 @@
+/* The ttlstore module: a store's table from its creation to its end. */
+#include "access.h"
+#include "columns.h"
+#include "cursor.h"
+#include "enrol.h"
+#include "options.h"
+#include "plan.h"
+#include "reaper.h"
+#include "shadow.h"
+#include "stats.h"
+#include "update.h"
+
+static Link *link_of(sqlite3_vtab *table) {
+  return ((Table *)table)->link;
+}
+
+/* ---- Creating and connecting ---- */
+
+static int open_memory_store(Connection *connection, const char *name, const TtlOptions *options,
+                             Link **link) {
+  int64_t id;
+  TRY(marker_find(connection, name, &id));
+  if (!id && sqlite3_txn_state(connection->db, "temp") == SQLITE_TXN_WRITE) {
+    sqlite3_randomness(sizeof id, &id);
+    id = (id & INT64_MAX) | 1;
+    sqlite3_int64 rowid = sqlite3_last_insert_rowid(connection->db);
+    int code = shadow_create(connection, "temp", name, id);
+    sqlite3_set_last_insert_rowid(connection->db, rowid);
+    TRY(code);
+  }
+  /* With no marker it is damaged, but it must still connect so that it can be dropped. */
+  return link_open(connection, "temp", name, id ? id : -1, options, link);
+}
+
+static int write_options(Link *link, const TtlOptions *options) {
+  TtlResult result;
+  if (!ttl_is_stored(link->store)) {
+    link->sample_ms = connection_time_ms(link->connection);
+    int code = access_write(link, &(TtlRequest){.op = TTL_CONFIGURE, .options = options}, &result);
+    /* No table is listening yet, so the store will learn the outcome from storage. */
+    if (!link->listener) ttl_abandon(link->store);
+    return code;
+  }
+  if (ttl_options(link->store)->declared || !options->declared) return SQLITE_OK;
+  return fail(link->connection, SQLITE_ERROR,
+              "the built-in store is already in use; change its options with ttl_config");
+}
+
+/* SQLite calls the same constructor to create and to connect, as the built-in table requires. So a
+ * table is taken for new if its storage is missing inside a write transaction. */
+static int create_if_new(Link *link, const TtlOptions *options) {
+  bool built_in = is_built_in(link->schema, link->name);
+  if (link_transaction_state(link) != SQLITE_TXN_WRITE || link->busy ||
+      (built_in && !options->declared)) {
+    return SQLITE_OK;
+  }
+  ShadowState state;
+  TRY(shadow_state(link->connection, link->schema, link->name, &state));
+  if (state == SHADOW_OURS && !built_in) return SQLITE_OK;
+  TRY(shadow_create(link->connection, link->schema, link->name, 0));
+  TRY(access_enter(link));
+  return access_leave(link, write_options(link, options));
+}
+
+static int open_store(Connection *connection, int argc, const char *const *argv, Link **link) {
+  const char *schema = argv[1], *name = argv[2];
+  TtlOptions options;
+  TRY(options_parse(connection, argc - 3, argv + 3, &options));
+  if (!sqlite3_stricmp(schema, "temp")) return open_memory_store(connection, name, &options, link);
+  TRY(link_open(connection, schema, name, 0, &options, link));
+  return create_if_new(*link, &options);
+}
+
+static int store_connect(sqlite3 *db, void *state, int argc, const char *const *argv,
+                         sqlite3_vtab **result, char **error) {
+  Connection *connection = state;
+  sqlite3_vtab *base;
+  TRY(sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1));
+  TRY(table_new(connection, STORE_DECLARATION, &base));
+  int code = table_report(base, open_store(connection, argc, argv, &((Table *)base)->link));
+  if (code) {
+    *error = base->zErrMsg;
+    base->zErrMsg = NULL;
+    table_free(base);
+    return code;
+  }
+  *result = base;
+  return SQLITE_OK;
+}
+
+static int store_disconnect(sqlite3_vtab *table) {
+  link_of(table)->connection->naming++;
+  enrol_withdraw(link_of(table), table);
+  cursor_free(((Table *)table)->spare);
+  return table_free(table);
+}
+
+static int store_destroy(sqlite3_vtab *table) {
+  Link *link = link_of(table);
+  TRY(table_report(table, shadow_drop(link)));
+  link->doubted = true;
+  link->dropped = sqlite3_get_autocommit(link->connection->db);
+  /* The caller's statement would keep an older instance, and so the store's memory, alive. */
+  statement_finalize(link->connection, &link->statements[SQL_CALL]);
+  return store_disconnect(table);
+}
+
+static int rename_store(Link *link, const char *name) {
+  TRY(shadow_rename(link, name));
+  TRY(link_rename(link, name));
+  int64_t interval_ms = reaper_report(link->reaper).interval_ms;
+  return interval_ms ? reaper_restart(link, interval_ms) : SQLITE_OK;
+}
+
+static int store_rename(sqlite3_vtab *table, const char *name) {
+  return table_report(table, rename_store(link_of(table), name));
+}
+
+static int is_shadow_name(const char *suffix) {
+  return !sqlite3_stricmp(suffix, SHADOW_SUFFIX);
+}
+
+static int store_integrity(sqlite3_vtab *table, const char *schema, const char *name, int quick,
+                           char **damage) {
+  (void)schema, (void)name, (void)quick;
+  return table_report(table, stats_check(link_of(table), damage));
+}
+
+/* ---- Transactions ---- */
+
+static int store_begin(sqlite3_vtab *table) {
+  return table_report(table, enrol_table(link_of(table), table, true));
+}
+
+static int store_sync(sqlite3_vtab *table) {
+  return table_report(table, enrol_sync(link_of(table), table));
+}
+
+static int store_commit(sqlite3_vtab *table) {
+  enrol_commit(link_of(table), table);
+  return SQLITE_OK;
+}
+
+static int store_rollback(sqlite3_vtab *table) {
+  enrol_rollback(link_of(table), table);
+  return SQLITE_OK;
+}
+
+static int store_savepoint(sqlite3_vtab *table, int level) {
+  return table_report(table, enrol_savepoint(link_of(table), table, level));
+}
+
+static int store_release(sqlite3_vtab *table, int level) {
+  enrol_release(link_of(table), table, level);
+  return SQLITE_OK;
+}
+
+static int store_rollback_to(sqlite3_vtab *table, int level) {
+  enrol_rollback_to(link_of(table), table, level);
+  return SQLITE_OK;
+}
+
+int stores_register(Connection *connection) {
+  /* SQLite 3.44 added xIntegrity at the end. With older headers it goes just after the structure,
+   * where newer hosts look for it and older ones do not. */
+  static const struct {
+    sqlite3_module methods;
+    int (*integrity)(sqlite3_vtab *, const char *, const char *, int, char **);
+  } module = {{
+                  .iVersion = 4,
+                  .xCreate = store_connect,
+                  .xConnect = store_connect,
+                  .xBestIndex = plan_query,
+                  .xDisconnect = store_disconnect,
+                  .xDestroy = store_destroy,
+                  .xOpen = cursor_open,
+                  .xClose = cursor_close,
+                  .xFilter = cursor_filter,
+                  .xNext = cursor_next,
+                  .xEof = cursor_eof,
+                  .xColumn = cursor_column,
+                  .xUpdate = update_row,
+                  .xBegin = store_begin,
+                  .xSync = store_sync,
+                  .xCommit = store_commit,
+                  .xRollback = store_rollback,
+                  .xRename = store_rename,
+                  .xSavepoint = store_savepoint,
+                  .xRelease = store_release,
+                  .xRollbackTo = store_rollback_to,
+                  .xShadowName = is_shadow_name,
+#if SQLITE_VERSION_NUMBER >= 3044000
+                  .xIntegrity = store_integrity,
+#endif
+              },
+              store_integrity};
+  return module_register(connection, "ttlstore", &module.methods);
+}

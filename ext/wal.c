@@ -1,0 +1,75 @@
+#include "wal.h"
+
+#include <stdatomic.h>
+
+#define WAL_INDEX_VERSION 3007000
+#define WAL_INDEX_PAGE_BYTES 32768
+#define WAL_INITIALISED_BYTE 12
+/* Asking costs more than a few locks, and a connection for one request does not last that long. */
+#define READS_BEFORE_ASKING 4
+
+static void *main_pointer(sqlite3 *db, int which) {
+  void *pointer = NULL;
+  sqlite3_file_control(db, NULL, which, &pointer);
+  return pointer;
+}
+
+/* Another VFS may do work of its own when a lock is taken. */
+static bool is_on_unix_vfs(sqlite3 *db) {
+  const sqlite3_vfs *vfs = main_pointer(db, SQLITE_FCNTL_VFS_POINTER);
+  return vfs && strcmp(vfs->zName, "unix") == 0;
+}
+
+static bool pragma_says(sqlite3 *db, const char *sql, const char *expected) {
+  sqlite3_stmt *pragma = NULL;
+  bool says = !sqlite3_prepare_v2(db, sql, -1, &pragma, NULL) &&
+              sqlite3_step(pragma) == SQLITE_ROW &&
+              !sqlite3_stricmp((const char *)sqlite3_column_text(pragma, 0), expected);
+  sqlite3_finalize(pragma);
+  return says;
+}
+
+void wal_inspect(WalWatch *watch, sqlite3 *db) {
+  if (watch->locked_reads < READS_BEFORE_ASKING) {
+    watch->locked_reads++;
+    return;
+  }
+  const void *journal = main_pointer(db, SQLITE_FCNTL_JOURNAL_POINTER);
+  if (journal == watch->journal) return;
+  const char *file = sqlite3_db_filename(db, "main");
+  *watch = (WalWatch){.locked_reads = READS_BEFORE_ASKING, .journal = journal};
+  watch->is_usable = is_on_unix_vfs(db) && file && *file && !sqlite3_db_readonly(db, "main") &&
+                     sqlite3_stricmp(sqlite3_uri_parameter(file, "cache"), "shared") != 0 &&
+                     !sqlite3_uri_parameter(file, "readonly_shm") &&
+                     pragma_says(db, "PRAGMA main.journal_mode", "wal") &&
+                     pragma_says(db, "PRAGMA main.locking_mode", "normal");
+}
+
+/* Other threads write these words under SQLite's own protocol, which no sanitizer can see. */
+__attribute__((no_sanitize("thread"))) static void copy_header(const volatile uint32_t *shared,
+                                                               WalHeader *header) {
+  for (size_t i = 0; i < sizeof header->words / sizeof *header->words; i++)
+    header->words[i] = shared[i];
+}
+
+bool wal_read_header(const WalWatch *watch, sqlite3 *db, WalHeader *header) {
+  /* Out of WAL mode the pager names its rollback journal, which never has the WAL's address. */
+  if (!watch->is_usable || main_pointer(db, SQLITE_FCNTL_JOURNAL_POINTER) != watch->journal ||
+      sqlite3_txn_state(db, "main") != SQLITE_TXN_NONE || !is_on_unix_vfs(db)) {
+    return false;
+  }
+  /* The mapping is asked for each time, as leaving WAL mode and returning moves it. */
+  sqlite3_file *file = main_pointer(db, SQLITE_FCNTL_FILE_POINTER);
+  volatile void *index = NULL;
+  if (file->pMethods->xShmMap(file, 0, WAL_INDEX_PAGE_BYTES, 0, &index) != SQLITE_OK || !index)
+    return false;
+
+  /* There are two copies, and a writer stores the second first. */
+  WalHeader second;
+  atomic_thread_fence(memory_order_seq_cst);
+  copy_header(index, header);
+  atomic_thread_fence(memory_order_acquire);
+  copy_header((const volatile uint32_t *)index + sizeof second / sizeof(uint32_t), &second);
+  return memcmp(header, &second, sizeof second) == 0 && header->words[0] == WAL_INDEX_VERSION &&
+         ((const uint8_t *)header)[WAL_INITIALISED_BYTE];
+}

@@ -1,0 +1,128 @@
+/* Growing buffers, and numbers as little-endian bytes. */
+#ifndef TTL_BYTES_H
+#define TTL_BYTES_H
+
+#include "ttl.h"
+
+#include <string.h>
+
+#define MAX_VARINT_BYTES 10
+
+/* Empty when zeroed. Growing moves the data. */
+typedef struct {
+  uint8_t *data;
+  size_t size, capacity;
+} Buffer;
+
+TtlStatus buffer_grow(Buffer *buffer, const TtlHost *host, size_t extra);
+TtlStatus buffer_append(Buffer *buffer, const TtlHost *host, const void *bytes, size_t size);
+void buffer_free(Buffer *buffer, const TtlHost *host);
+
+static inline TtlStatus buffer_reserve(Buffer *buffer, const TtlHost *host, size_t extra) {
+  return buffer->capacity - buffer->size >= extra ? TTL_OK : buffer_grow(buffer, host, extra);
+}
+
+/* Zeroed memory, or NULL. */
+void *allocate_zeroed(const TtlHost *host, size_t size);
+
+/* Times may be any 64-bit integer, so their sums and differences are stored modulo 2^64. */
+static inline int64_t wrapping_add(int64_t a, int64_t b) {
+  return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline int64_t wrapping_sub(int64_t a, int64_t b) {
+  return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
+static inline int64_t saturating_add(int64_t a, int64_t b) {
+  int64_t sum;
+  if (!__builtin_add_overflow(a, b, &sum)) return sum;
+  return b < 0 ? INT64_MIN : INT64_MAX;
+}
+
+static inline int64_t earlier(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+static inline int64_t later(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+
+static inline uint64_t little_endian(uint64_t number) {
+  return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? number : __builtin_bswap64(number);
+}
+
+/* Each writer needs room and returns the end of what it wrote. */
+
+static inline uint8_t *put_fixed(uint8_t *out, uint64_t number) {
+  number = little_endian(number);
+  memcpy(out, &number, sizeof number);
+  return out + sizeof number;
+}
+
+static inline uint8_t *put_varint(uint8_t *out, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) *out++ = (uint8_t)(number | 0x80);
+  *out++ = (uint8_t)number;
+  return out;
+}
+
+static inline uint8_t *put_signed(uint8_t *out, int64_t number) {
+  return put_varint(out, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
+}
+
+/* Reads untrusted bytes. Past the end it gives zeros and sets `failed`, to be tested once. */
+typedef struct {
+  const uint8_t *at, *end;
+  bool failed;
+} Reader;
+
+static inline Reader reader_of(const uint8_t *bytes, size_t size) {
+  return (Reader){bytes, size ? bytes + size : bytes, false};
+}
+
+static inline bool reader_done(const Reader *reader) {
+  return reader->at == reader->end;
+}
+
+/* NULL if there are too few. */
+static inline const uint8_t *get_bytes(Reader *reader, uint64_t size) {
+  const uint8_t *bytes = reader->at;
+  if (!bytes || size > (uint64_t)(reader->end - bytes)) {
+    reader->failed = true;
+    return NULL;
+  }
+  reader->at += size;
+  return bytes;
+}
+
+static inline uint64_t get_fixed(Reader *reader) {
+  uint64_t number = 0;
+  const uint8_t *bytes = get_bytes(reader, sizeof number);
+  if (bytes) memcpy(&number, bytes, sizeof number);
+  return little_endian(number);
+}
+
+static inline uint64_t get_varint(Reader *reader) {
+  uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64 && reader->at != reader->end; shift += 7) {
+    uint8_t byte = *reader->at++;
+    number |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80) return number;
+  }
+  reader->failed = true;
+  return 0;
+}
+
+static inline int64_t get_signed(Reader *reader) {
+  uint64_t number = get_varint(reader);
+  return (int64_t)(number >> 1 ^ (0 - (number & 1)));
+}
+
+static inline int64_t get_bounded(Reader *reader, int64_t max) {
+  uint64_t number = get_varint(reader);
+  if (number <= (uint64_t)max) return (int64_t)number;
+  reader->failed = true;
+  return 0;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Keys: their identity, order and hash, which are those of an untyped SQLite primary key. */
+#ifndef TTL_KEY_H
+#define TTL_KEY_H
+
+#include "bytes.h"
+
+/* A hash's top 16 bits are its bucket, the unit in which storage is divided and loaded. */
+#define BUCKETS 65536U
+
+/* Random for each store, so that strangers cannot prepare keys that collide. */
+typedef struct {
+  uint8_t bytes[192];
+} Secret;
+
+/* A value in its one spelling as a key, with its hash. */
+typedef struct {
+  TtlValue value;
+  uint64_t hash;
+} Key;
+
+Key key_make(const Secret *secret, const TtlValue *value);
+uint64_t key_hash(const Secret *secret, const TtlValue *key);
+/* The same for every store, for what must come out alike on two databases. */
+uint64_t key_mix(const TtlValue *key, int64_t seed);
+uint64_t checksum(const uint8_t *bytes, size_t size, int64_t seed);
+
+int key_compare(const TtlValue *a, const TtlValue *b);
+/* 128 bits that order keys as key_compare() does, though unequal keys may share them. */
+void key_prefix(const TtlValue *key, uint64_t *high, uint64_t *low);
+
+/* A real with an integer's value becomes that integer. */
+TtlValue value_normalize(const TtlValue *value);
+/* Bits that order as the number does. */
+uint64_t real_order(double real);
+
+static inline uint64_t integer_order(int64_t integer) {
+  return (uint64_t)integer ^ UINT64_C(1) << 63;
+}
+
+static inline uint32_t bucket_of(uint64_t hash) {
+  return (uint32_t)(hash >> 48);
+}
+
+static inline TtlValue integer_value(int64_t integer) {
+  return (TtlValue){.type = TTL_INTEGER, .size = sizeof integer, .integer = integer};
+}
+
+static inline bool is_number(const TtlValue *value) {
+  return value->type == TTL_INTEGER || value->type == TTL_REAL;
+}
+
+static inline bool is_numeral(const TtlValue *value) {
+  TtlValue number;
+  return ttl_read_number(value, &number);
+}
+
+static inline bool value_equal(const TtlValue *a, const TtlValue *b) {
+  if (a->type != b->type || a->size != b->size) return false;
+  if (is_number(a)) return a->integer == b->integer;
+  return !a->size || memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+#endif

@@ -1,0 +1,55 @@
+#include "load.h"
+
+#include "fold.h"
+#include "retention.h"
+#include "trie.h"
+
+/* Sibling leaves share most of their path, so from this many loads on they are loaded together. */
+#define LOADS_BEFORE_WIDENING 32
+
+typedef struct {
+  TrieWalk walk;
+  TtlStore *store;
+  bool half_done;
+} Load;
+
+static TtlStatus install_version(void *state, const Record *record, const Frame *frame,
+                                 uint64_t hash) {
+  const Load *load = state;
+  TtlStore *store = load->store;
+  bool wanted = record_is_head(record)
+                    ? !covers(&store->present, frame->bucket)
+                    : load->walk.with_archive && !covers(&store->past, frame->bucket) &&
+                          retention_keeps(store, record);
+  return wanted ? cache_load(&store->cache, record, hash) : TTL_OK;
+}
+
+static TtlStatus install_leaf(TrieWalk *walk, Span span, const Batch *records) {
+  Load *load = (Load *)walk;
+  TtlStore *store = load->store;
+  load->half_done = true;
+  TRY(fold_batch(store, records, install_version, load));
+  load->half_done = false;
+  cover_span(&store->present, span);
+  if (walk->with_archive) cover_span(&store->past, span);
+  store->leaf_buckets = span.count;
+  return TTL_OK;
+}
+
+TtlStatus load_span(TtlStore *store, Span wanted, Depth depth) {
+  Load load = {
+      {wanted, depth == WITH_PAST, coverage_for(store, depth), install_leaf, 0}, store, false};
+  store->loaded_step = store->state.step;
+  TtlStatus status = trie_walk(store, &load.walk);
+  if (load.half_done) store_detach(store);
+  return status;
+}
+
+TtlStatus load_around(TtlStore *store, uint32_t bucket, Depth depth) {
+  uint32_t count = 1;
+  if (depth == PRESENT_ONLY && ++store->loads > LOADS_BEFORE_WIDENING && store->leaf_buckets &&
+      store->leaf_buckets < BUCKETS) {
+    count = store->leaf_buckets * CHILDREN;
+  }
+  return load_span(store, (Span){bucket - bucket % count, count}, depth);
+}

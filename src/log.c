@@ -1,0 +1,144 @@
+#include "log.h"
+
+#include "apply.h"
+#include "catalog.h"
+#include "compact.h"
+#include "dues.h"
+#include "rows.h"
+
+/* A larger value is not copied down the trie or kept in memory. */
+#define INLINE_VALUE_BYTES 2000
+/* An operation that emits more goes straight to the trie, and other connections start afresh. */
+#define LARGEST_ROW_BYTES ((size_t)8 * TTL_NODE_BYTES)
+/* One that emits this much is flushed as it goes. */
+#define LARGEST_TAIL_BYTES ((size_t)512 * TTL_NODE_BYTES)
+#define ROW_HEADER_BYTES (8 + 1 + MAX_LEDGER_BYTES)
+
+static TtlStatus append_row(TtlStore *store, uint8_t flags, size_t frame_bytes) {
+  Tail *tail = &store->tail;
+  Position *position = &store->state.position;
+  TRY(buffer_reserve(&tail->row, &store->host, ROW_HEADER_BYTES + frame_bytes));
+  uint8_t *out = put_fixed(tail->row.data, position->sum);
+  *out++ = flags;
+  out = ledger_put(out, &store->state.ledger);
+  size_t header_bytes = (size_t)(out - tail->row.data);
+  if (frame_bytes) memcpy(out, tail->batch.frames.data + tail->written, frame_bytes);
+  TRY(rows_put(store, ROW_LOG + position->row + 1, tail->row.data, header_bytes + frame_bytes,
+               &position->sum));
+  position->row++;
+  tail->written += frame_bytes;
+  tail->batch.weight += (int64_t)header_bytes;
+  store->state.step++;
+  return TTL_OK;
+}
+
+static void empty_tail(TtlStore *store) {
+  Tail *tail = &store->tail;
+  if (tail->batch.frames.capacity > LARGEST_ROW_BYTES) batch_free(store, &tail->batch);
+  tail->batch.frames.size = tail->written = 0;
+  tail->batch.weight = 0;
+}
+
+TtlStatus log_create(TtlStore *store) {
+  store_detach(store);
+  dues_forget(store);
+  empty_tail(store);
+  store->host.randomize(&store->cache.secret, sizeof store->cache.secret);
+  /* The chain starts at random, so that no other store's rows can be taken for these. */
+  store->state.position = (Position){0};
+  store->host.randomize(&store->state.position.sum, sizeof store->state.position.sum);
+  TRY(catalog_write(store));
+  TRY(rows_erase(store, ROW_ROOT, INT64_MAX));
+  TRY(root_write(store, &(Root){.node = node_new(), .dealt = 1}));
+  TRY(rows_put(store, ROW_DUES, (const uint8_t *)"", 0, NULL));
+  TRY(append_row(store, ROW_REREAD, 0));
+  store->attached = true;
+  store->stale = false;
+  return TTL_OK;
+}
+
+TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t freed) {
+  Ledger *ledger = &store->state.ledger;
+  Census before = store->cache.census;
+  store->state.step++;
+  if (record->kind != KIND_DUE) TRY(apply_record(store, record, hash, false));
+  if (store_is_limited(store)) {
+    ledger->keys += store->cache.census.heads - before.heads;
+    ledger->bytes += store->cache.census.head_bytes - before.head_bytes;
+  }
+  if (!store->durable) return TTL_OK;
+
+  TRY(batch_add_record(store, &store->tail.batch, record, bucket_of(hash), freed));
+  dues_note(store, record, bucket_of(hash));
+  if (record_is_head(record)) ledger->due = earlier(ledger->due, record->last);
+  ledger->swept = false;
+  return store->tail.batch.frames.size > LARGEST_TAIL_BYTES ? log_flush(store) : TTL_OK;
+}
+
+TtlStatus log_emit_new(TtlStore *store, Record *record, uint64_t hash) {
+  const TtlValue *value = &record->value;
+  record->seq = ++store->state.ledger.seq;
+  record->external = store->durable && value->size > INLINE_VALUE_BYTES;
+  if (record->external)
+    TRY(rows_put(store, ROW_VALUES + record->seq, value->bytes, value->size, NULL));
+  return log_emit(store, record, hash, 0);
+}
+
+TtlStatus log_emit_removal(TtlStore *store, const Record *head, uint64_t hash, Reason reason,
+                           int64_t time) {
+  Record removal = {.kind = head->kind == KIND_CLAIM ? KIND_RELEASE : KIND_REMOVAL,
+                    .key = head->key,
+                    .since = time,
+                    .seq = ++store->state.ledger.seq,
+                    .last = NEVER,
+                    .end.reason = reason};
+  return log_emit(store, &removal, hash, (int64_t)head->value.size);
+}
+
+/* Erases the oldest stretch of dealt rows once the newest is full. */
+static TtlStatus trim_dealt_rows(TtlStore *store, Root *root) {
+  root->kept_bytes += (int64_t)store->tail.batch.frames.size +
+                      (store->state.position.row - root->dealt) * ROW_HEADER_BYTES / 2;
+  if (root->kept_bytes < TTL_NODE_BYTES / 2) return TTL_OK;
+  TRY(rows_erase(store, ROW_LOG, ROW_LOG + root->kept[0] - 1));
+  memmove(root->kept, root->kept + 1, sizeof root->kept - sizeof *root->kept);
+  root->kept[KEPT_TAILS - 1] = store->state.position.row;
+  root->kept_bytes = 0;
+  return TTL_OK;
+}
+
+/* Rows are erased before any are written, so that the host can reuse their pages at once. */
+static TtlStatus deal_tail(TtlStore *store, bool keep_rows, bool thorough) {
+  Root root;
+  TRY(root_read(store, &root));
+  TRY(keep_rows ? trim_dealt_rows(store, &root)
+                : rows_erase(store, ROW_LOG, ROW_LOG + store->state.position.row - 1));
+  TRY(dues_save(store));
+  TRY(compact_push(store, &root.node, &store->tail.batch, thorough));
+  root.dealt = store->state.position.row;
+  empty_tail(store);
+  return root_write(store, &root);
+}
+
+static TtlStatus flush_tail(TtlStore *store, bool thorough) {
+  Tail *tail = &store->tail;
+  bool catalog_changed = tail->catalog_changed;
+  tail->catalog_changed = false;
+  if (!store->durable) return TTL_OK;
+  if (catalog_changed) TRY(catalog_write(store));
+
+  size_t unwritten = tail->batch.frames.size - tail->written;
+  bool keep_rows = unwritten <= LARGEST_ROW_BYTES && (!thorough || store->state.ledger.swept);
+  bool deal = thorough || !keep_rows || tail->batch.weight >= TTL_NODE_BYTES;
+  store->state.ledger.swept |= thorough;
+  TRY(append_row(store, deal || catalog_changed ? ROW_REREAD : 0, keep_rows ? unwritten : 0));
+  return deal ? deal_tail(store, keep_rows, thorough) : TTL_OK;
+}
+
+TtlStatus log_flush(TtlStore *store) {
+  return flush_tail(store, false);
+}
+
+TtlStatus log_flush_thoroughly(TtlStore *store) {
+  return flush_tail(store, true);
+}

@@ -1,0 +1,137 @@
+/*
+ * Catching up with storage. A connection finds the last row that it saw and applies those after it.
+ * If that row is gone or differs, the cache is dropped: newer rows alone would not show a delete
+ * that has since been compacted away, nor a database restored from a copy.
+ */
+#include "apply.h"
+#include "backup.h"
+#include "catalog.h"
+#include "dues.h"
+#include "log.h"
+#include "node.h"
+#include "retention.h"
+#include "rows.h"
+#include "transaction.h"
+
+typedef struct {
+  TtlStore *store;
+  bool following;   /* rather than reading the tail afresh */
+  int64_t first;    /* the row to start from, whose records are already accounted for */
+  bool found, lost; /* that row; `lost` if it is not the one that the cache saw */
+  int64_t applied;
+} LogScan;
+
+static TtlStatus apply_frames(LogScan *scan, Reader reader) {
+  TtlStore *store = scan->store;
+  for (Frame frame; frame_next(&reader, &frame); scan->applied++) {
+    Record record;
+    if (!store->dues && !covers(&store->present, frame.bucket)) continue;
+    TRY(frame_decode(store, &frame, &record));
+    dues_note(store, &record, frame.bucket);
+    if (record.kind == KIND_DUE) continue;
+    TRY(apply_record(store, &record, key_hash(&store->cache.secret, &record.key), true));
+  }
+  return TTL_OK;
+}
+
+static TtlStatus visit_log_row(void *state, const TtlRow *row) {
+  LogScan *scan = state;
+  TtlStore *store = scan->store;
+  Position *position = &store->state.position, here = {row->id - ROW_LOG, row->sum};
+  bool is_first = !scan->found;
+  scan->found = true;
+  if (is_first && scan->following) {
+    scan->lost = here.row != position->row || here.sum != position->sum;
+    return scan->lost ? TTL_CORRUPT : TTL_OK;
+  }
+
+  Reader reader = reader_of(row->body, row->size);
+  uint64_t previous = get_fixed(&reader);
+  bool reread = get_bounded(&reader, ROW_REREAD);
+  Ledger ledger = ledger_get(&reader);
+  bool chained = is_first ? here.row == scan->first
+                          : here.row == position->row + 1 && previous == position->sum;
+  if (reader.failed || !chained) return store_damaged(store, "the log has a gap");
+  *position = here;
+  store->state.ledger = ledger;
+  if (is_first) return TTL_OK;
+
+  store->stale |= reread;
+  if (!scan->following || !store->stale) {
+    store->tail.batch.weight += reader.at - row->body;
+    TRY(batch_add_frames(store, &store->tail.batch, reader.at, (size_t)(reader.end - reader.at)));
+  }
+  return scan->following ? apply_frames(scan, reader) : TTL_OK;
+}
+
+/* Leaves the store detached if the cache cannot be brought up to date. */
+static TtlStatus follow_log(TtlStore *store, int64_t *applied) {
+  LogScan scan = {.store = store, .following = true, .first = store->state.position.row};
+  if (store->stale) dues_forget(store);
+  TtlStatus status = rows_read(store, ROW_LOG + scan.first, INT64_MAX, visit_log_row, &scan);
+  /* New rows in the midst of our own writes are beyond what the undo log can take back. */
+  bool interleaved = store->state.position.row != scan.first && transaction_has_written(store);
+  if (status || !scan.found || interleaved) store_detach(store);
+  *applied = scan.applied;
+  return scan.lost ? TTL_OK : status;
+}
+
+typedef struct {
+  TtlStore *store;
+  int64_t rows;
+  Root root;
+} HeadScan;
+
+static TtlStatus visit_head_row(void *state, const TtlRow *row) {
+  HeadScan *scan = state;
+  if (row->id != scan->rows++) return store_damaged(scan->store, "the catalog is missing a row");
+  if (row->id == ROW_CATALOG) return catalog_read(scan->store, row);
+  return row->id == ROW_ROOT ? root_decode(scan->store, row, &scan->root)
+                             : backups_read(scan->store, row);
+}
+
+/* Reads everything that a connection needs before it can load a key. */
+static TtlStatus read_head(TtlStore *store) {
+  dues_forget(store);
+  store->backups.size = store->tail.batch.frames.size = 0;
+  store->tail.batch.weight = 0;
+  store->state.catalog = catalog_new(&store->declared_options);
+  store->state.ledger = ledger_new();
+  store->state.position = (Position){0};
+
+  HeadScan head = {.store = store};
+  TRY(rows_read(store, ROW_CATALOG, ROW_DUES - 1, visit_head_row, &head));
+  /* With no catalog there must be no rows at all, and the same visitor refuses any. */
+  if (!head.rows) return rows_read(store, ROW_DUES, INT64_MAX, visit_head_row, &head);
+  if (head.rows <= ROW_ROOT ||
+      (int64_t)ttl_backup_count(store) != store->state.catalog.backup_count) {
+    return store_damaged(store, "the catalog is missing a row");
+  }
+  LogScan scan = {.store = store, .first = head.root.dealt};
+  TRY(rows_read(store, ROW_LOG + scan.first, INT64_MAX, visit_log_row, &scan));
+  if (!scan.found) return store_damaged(store, "the log is missing");
+  store->attached = true;
+  return TTL_OK;
+}
+
+static TtlStatus catch_up(TtlStore *store) {
+  int64_t applied = 0;
+  if (store->attached) TRY(follow_log(store, &applied));
+  if (!store->attached) store_detach(store);
+  if (store->stale) TRY(read_head(store));
+  store->stale = false;
+  store->tail.written = store->tail.batch.frames.size;
+  if (store_is_limited(store)) TRY(cache_track_use(&store->cache));
+  if (!applied) return TTL_OK;
+  TRY(retention_prune(store, 2 * applied));
+  cache_commit(&store->cache);
+  return TTL_OK;
+}
+
+TtlStatus ttl_refresh(TtlStore *store) {
+  if (!store->durable) return TTL_OK;
+  if (store->state.broken) return TTL_BROKEN;
+  TtlStatus status = catch_up(store);
+  if (status) store_detach(store);
+  return status;
+}

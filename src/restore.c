@@ -1,0 +1,118 @@
+/* Taking, restoring and measuring backups. */
+#include "backup.h"
+#include "clock.h"
+#include "evict.h"
+#include "load.h"
+#include "log.h"
+#include "rows.h"
+#include "sort.h"
+#include "write.h"
+
+TtlStatus op_backup(Write *write) {
+  TtlStore *store = write->store;
+  TRY(backups_add(store, (Backup){write->now, ++store->state.ledger.seq}));
+  return ttl_options(store)->wall_clock ? answer(write, time_out(store, write->now)) : TTL_OK;
+}
+
+TtlStatus op_drop_backup(Write *write) {
+  int64_t time = time_in(write->store, write->request->number), dropped;
+  TRY(backups_drop(write->store, time, time, &dropped));
+  return answer(write, dropped);
+}
+
+/* What is left of a saved version's life, from the time of the restore. */
+static TtlStatus remaining_life(const Write *write, const Backup *backup, Record *saved) {
+  saved->ttl = 0;
+  bool overflow =
+      saved->last != NEVER && __builtin_sub_overflow(saved->last + 1, backup->time, &saved->ttl);
+  if (overflow) return TTL_DEADLINE_OVERFLOW;
+  return clock_last_instant(write->store, write->now, saved->ttl, &saved->last);
+}
+
+/* Lists the backup's versions in the order written, so that two databases restore alike. */
+static TtlStatus list_saved(Write *write, const Backup *backup, Buffer *list) {
+  TtlStore *store = write->store;
+  int64_t bytes = 0;
+  for (Handle handle = 0; (handle = slab_next(&store->cache.slab, ON_LIVE | ON_PAST, handle));) {
+    Entry entry;
+    cache_read(&store->cache, handle, &entry);
+    if (!backup_holds(backup, &entry.record)) continue;
+    TRY(remaining_life(write, backup, &entry.record));
+    Item item = {.high = (uint64_t)entry.record.seq, .handle = handle};
+    TRY(buffer_append(list, &store->host, &item, sizeof item));
+    bytes += record_bytes(&entry.record);
+  }
+  size_t count = list->size / sizeof(Item);
+  TRY(evict_check_fit(store, (int64_t)count, bytes));
+  if (!count) return TTL_OK;
+  TRY(buffer_reserve(list, &store->host, list->size));
+  Item *items = (Item *)(void *)list->data;
+  sort_items(items, items + count, count);
+  return TTL_OK;
+}
+
+static TtlStatus set_saved(Write *write, const Backup *backup, Handle handle) {
+  TtlStore *store = write->store;
+  Entry saved;
+  TtlResult value;
+  cache_read(&store->cache, handle, &saved);
+  TRY(remaining_life(write, backup, &saved.record));
+  TRY(rows_fetch_value(store, &saved.record, &value));
+  saved.record.value = value.value;
+  Key key = key_make(&store->cache.secret, &saved.record.key);
+  TtlStatus status = set_version(write, &key, &saved.record);
+  store->host.release(value.owned);
+  return status;
+}
+
+static TtlStatus delete_heads_through(Write *write, int64_t seq) {
+  Cache *cache = &write->store->cache;
+  for (Handle handle = 0; (handle = slab_next(&cache->slab, ON_LIVE | ON_CLAIMS, handle));) {
+    Entry head;
+    cache_read(cache, handle, &head);
+    if (head.record.seq > seq) continue;
+    uint64_t hash = key_hash(&cache->secret, &head.record.key);
+    TRY(log_emit_removal(write->store, &head.record, hash, DELETED, write->now));
+  }
+  return TTL_OK;
+}
+
+TtlStatus op_restore(Write *write) {
+  TtlStore *store = write->store;
+  const Backup *backup = backups_at(store, time_in(store, write->request->number));
+  write->declined = !backup;
+  if (!backup) return answer(write, 0);
+  TRY(load_all(store, WITH_PAST));
+
+  int64_t seq_before = store->state.ledger.seq;
+  Buffer list = {0};
+  TtlStatus status = list_saved(write, backup, &list);
+  for (size_t i = 0; !status && i < list.size / sizeof(Item); i++) {
+    status = set_saved(write, backup, ((const Item *)(void *)list.data)[i].handle);
+  }
+  buffer_free(&list, &store->host);
+  TRY(status);
+  TRY(delete_heads_through(write, seq_before));
+  store->state.catalog.last_restore = write->now;
+  store->tail.catalog_changed = true;
+  return answer(write, 1);
+}
+
+TtlStatus ttl_backup_sizes(TtlStore *store, int64_t *keys) {
+  TRY(load_all(store, WITH_PAST));
+  const Backup *backups = backups_all(store);
+  size_t count = ttl_backup_count(store);
+  memset(keys, 0, count * sizeof *keys);
+  /* A version is held by a run of backups: mark where each run starts and ends, then add up. */
+  for (Handle handle = 0; (handle = slab_next(&store->cache.slab, ON_LIVE | ON_PAST, handle));) {
+    Entry entry;
+    cache_read(&store->cache, handle, &entry);
+    const Backup *first = backups_first_holding(store, &entry.record);
+    if (!first) continue;
+    size_t end = backups_count_before_end(store, &entry.record);
+    keys[first - backups]++;
+    if (end < count) keys[end]--;
+  }
+  for (size_t i = 1; i < count; i++) keys[i] += keys[i - 1];
+  return TTL_OK;
+}

@@ -1,0 +1,14 @@
+/*
+ * Which closed records are still needed. Memory and storage each prune by this rule in their own
+ * time, which no read can tell, since what fails it is out of every read's reach.
+ */
+#ifndef TTL_RETENTION_H
+#define TTL_RETENTION_H
+
+#include "store.h"
+
+bool retention_keeps(const TtlStore *store, const Record *closed);
+/* Looks at up to `budget` records in the cache that may no longer be needed. */
+TtlStatus retention_prune(TtlStore *store, int64_t budget);
+
+#endif
