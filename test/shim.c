@@ -2,6 +2,7 @@
 //
 //   set_system_clock(unix_seconds)  stops the clock of the default VFS there; NULL frees it
 //   memory_used()                   the bytes that SQLite has allocated and not freed
+//   checksum(id, body)              what a shadow table's ttlstore_sum should be
 //   fork()                          the child's process id, or 0 in the child
 //   wait_for(process_id)            the child's wait status, 0 for a clean exit
 
@@ -10,6 +11,9 @@
 #include <stddef.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 SQLITE_EXTENSION_INIT1
 
@@ -35,6 +39,15 @@ static void memory_used(sqlite3_context *context, int count, sqlite3_value **arg
   sqlite3_result_int64(context, sqlite3_memory_used());
 }
 
+static void checksum(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count;
+  const void *body = sqlite3_value_blob(arguments[1]);
+  if (!body) return;
+  XXH64_hash_t sum = XXH3_64bits_withSeed(body, (size_t)sqlite3_value_bytes(arguments[1]),
+                                          (XXH64_hash_t)sqlite3_value_int64(arguments[0]));
+  sqlite3_result_int64(context, (sqlite3_int64)sum);
+}
+
 static void fork_process(sqlite3_context *context, int count, sqlite3_value **arguments) {
   (void)count, (void)arguments;
   pid_t child = fork();
@@ -57,6 +70,7 @@ int sqlite3_shim_init(sqlite3 *db, char **error, const sqlite3_api_routines *api
   } functions[] = {
       {"set_system_clock", 1, set_system_clock},
       {"memory_used", 0, memory_used},
+      {"checksum", 2, checksum},
       {"fork", 0, fork_process},
       {"wait_for", 1, wait_for},
   };
