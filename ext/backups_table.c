@@ -23,7 +23,7 @@ static int backups_connect(sqlite3 *db, void *connection, int argc, const char *
 static int backups_plan(sqlite3_vtab *table, sqlite3_index_info *info) {
   int code = SQLITE_OK;
   (void)table;
-  info->idxNum = info->colUsed >> BACKUP_KEYS & 1;
+  info->idxNum = (info->colUsed & 1U << BACKUP_KEYS) != 0;
   info->estimatedCost = 100;
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *term = &info->aConstraint[i];

@@ -266,7 +266,12 @@ static void call_version(sqlite3_context *context, int argc, sqlite3_value **arg
   const Binding *binding = sqlite3_user_data(context);
   Connection **place = argc ? sqlite3_value_pointer(argv[0], CONNECTION_POINTER) : NULL;
   if (place) *place = binding->connection;
-  sqlite3_result_text(context, TTLSTORE_VERSION, -1, SQLITE_STATIC);
+  if (argc && !place) {
+    sqlite3_result_error(context, "ttlstore: wrong number of arguments; the call is ttl_version()",
+                         -1);
+  } else {
+    sqlite3_result_text(context, TTLSTORE_VERSION, -1, SQLITE_STATIC);
+  }
 }
 
 /* ---- Registering ---- */
@@ -303,7 +308,7 @@ int functions_find_connection(sqlite3 *db, Connection **connection) {
   if (!sqlite3_prepare_v2(db, "SELECT ttl_version(?)", -1, &ask, NULL)) {
     sqlite3_bind_pointer(ask, 1, connection, CONNECTION_POINTER, NULL);
     sqlite3_step(ask);
-    return sqlite3_finalize(ask);
+    sqlite3_finalize(ask);
   }
   /* An error left on the connection would fail an sqlite3_open() that is loading us. */
   return sqlite3_errcode(db) == SQLITE_NOMEM ? SQLITE_NOMEM

@@ -155,8 +155,9 @@ int link_find(Connection *connection, const char *name, Link **result) {
     return SQLITE_OK;
   }
   *result = NULL;
-  TRY(resolve_alias(connection, alias, result));
+  int code = resolve_alias(connection, alias, result);
   Link *link = *result;
+  if (!link) return code;
   sqlite3_free(link->alias);
   link->alias = sqlite3_mprintf("%s", alias);
   link->alias_naming = link->alias ? connection->naming : 0;

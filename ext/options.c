@@ -59,7 +59,7 @@ static const struct {
                         "all, none or a positive duration (units need clock=wall)"},
     {"late", set_late, "error or apply"},
     {"max_keys", set_max_keys, "a positive integer or none"},
-    {"max_bytes", set_max_bytes, "a positive size, such as 65536 or 64MB, or none"},
+    {"max_bytes", set_max_bytes, "a positive size, such as 65536 or '64MB', or none"},
     {"jitter", set_jitter, "a percentage from 0% to 100%"},
 };
 

@@ -6,10 +6,10 @@
 
 int shadow_state(Connection *connection, const char *schema, const char *name, ShadowState *state) {
   char *table = sqlite3_mprintf("%s_" SHADOW_SUFFIX, name);
+  *state = SHADOW_OURS;
   if (!table) return fail_for_memory(connection);
   sqlite3 *db = connection->db;
   int code = sqlite3_table_column_metadata(db, schema, table, "ttlstore_body", 0, 0, 0, 0, 0);
-  *state = SHADOW_OURS;
   if (code == SQLITE_ERROR) {
     code = sqlite3_table_column_metadata(db, schema, table, NULL, 0, 0, 0, 0, 0);
     *state = code ? SHADOW_ABSENT : SHADOW_FOREIGN;
@@ -109,6 +109,7 @@ static int start_reading(Link *link, int64_t first, int64_t last, int *step) {
   Connection *connection = link->connection;
   sqlite3_stmt **read = &link->statements[SQL_READ];
   bool was_prepared = *read;
+  *step = SQLITE_DONE;
   if (!was_prepared) {
     ShadowState state;
     TRY(shadow_state(connection, link->schema, link->name, &state));

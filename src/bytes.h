@@ -104,7 +104,7 @@ static inline uint64_t get_fixed(Reader *reader) {
 
 static inline uint64_t get_varint(Reader *reader) {
   uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64 && reader->at != reader->end; shift += 7) {
+  for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
     uint8_t byte = *reader->at++;
     number |= (uint64_t)(byte & 0x7f) << shift;
     if (byte < 0x80) return number;

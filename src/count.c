@@ -91,6 +91,6 @@ TtlStatus ttl_stats(TtlStore *store, int64_t time, TtlStats *stats) {
   stats->memory = (int64_t)store_memory(store);
   stats->hits = store->hits;
   stats->misses = store->misses;
-  stats->evictions = store->evictions;
+  stats->evictions = store->state.evictions;
   return TTL_OK;
 }

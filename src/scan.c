@@ -26,7 +26,7 @@ struct TtlScan {
   TtlQuery query; /* in the store's times; its keys point at those below */
   TtlValue low, high;
   Buffer bound_bytes;
-  bool heads_only;
+  bool began_at_present, heads_only;
   int64_t start_seq;
   int64_t newcomers; /* how many more rows written since the start may be given */
 
@@ -94,7 +94,8 @@ static bool is_wanted(TtlScan *scan, const Record *record) {
   const TtlQuery *query = &scan->query;
   if (ended_too_early(scan, record) || record->end.reason == RENEWED) return false;
   /* Heads are taken as they are, so that a key rewritten ahead of the scan is not lost to it. */
-  if (!query->history && !scan->heads_only && !record_is_live(record, query->time)) return false;
+  bool as_it_is = query->history || (scan->heads_only && record_is_head(record));
+  if (!as_it_is && !record_is_live(record, query->time)) return false;
   if (!in_range(query->since, true, record->since)) return false;
   if (!in_range(query->end, has_end(scan, record), end_of(scan, record))) return false;
   return record->seq <= scan->start_seq || scan->newcomers-- > 0;
@@ -165,8 +166,28 @@ static void place_after_last_row(TtlScan *scan) {
                    : index_rank(&scan->store->cache, scan->index, last, 0, forward);
 }
 
+/* Writes may move the clock past a scan's time. It then goes on in history, or where that does not
+ * reach, among what is left of the present. */
+static TtlStatus choose_index(TtlScan *scan) {
+  const TtlQuery *query = &scan->query;
+  int64_t horizon = clock_horizon(scan->store);
+  bool covered = query->history || query->time >= horizon;
+  if (!covered && !scan->began_at_present)
+    return clock_refuse(scan->store, TTL_UNCOVERED, query->time, horizon);
+  scan->heads_only =
+      !query->history && (!covered || query->time >= scan->store->state.ledger.clock);
+  IndexId index = scan->heads_only ? LIVE_BY_KEY : ALL_BY_KEY;
+  if (query->by_end)
+    index = query->history ? ALL_BY_UNTIL : scan->heads_only ? LIVE_BY_DEADLINE : ALL_BY_DEADLINE;
+  if (scan->stage == STAGE_NUMERALS) index = ALL_BY_NUMBER;
+  if (index != scan->index) scan->changes--;
+  scan->index = index;
+  return TTL_OK;
+}
+
 static TtlStatus find_place(TtlScan *scan, const Tree **tree) {
   TtlStore *store = scan->store;
+  TRY(choose_index(scan));
   Depth depth = scan->heads_only ? PRESENT_ONLY : WITH_PAST;
   if (scan->query.key && scan->stage == STAGE_RANGE) {
     Key key = key_make(&store->cache.secret, &scan->low);
@@ -234,8 +255,7 @@ static void next_stage(TtlScan *scan) {
   bool numerals = scan->stage != STAGE_NUMERALS && scan->query.key && is_number(&scan->low) &&
                   minds_numerals(scan);
   scan->stage = numerals ? STAGE_NUMERALS : STAGE_DONE;
-  scan->index = ALL_BY_NUMBER;
-  scan->placed = scan->resumes = scan->heads_only = false;
+  scan->placed = scan->resumes = false;
 }
 
 TtlStatus ttl_scan_next(TtlScan *scan) {
@@ -273,12 +293,6 @@ static TtlRange range_in(const TtlStore *store, TtlRange range) {
   return (TtlRange){range.applies, time_in(store, range.min), time_in(store, range.max)};
 }
 
-static IndexId index_for(const TtlScan *scan) {
-  if (!scan->query.by_end) return scan->heads_only ? LIVE_BY_KEY : ALL_BY_KEY;
-  if (scan->query.history) return ALL_BY_UNTIL;
-  return scan->heads_only ? LIVE_BY_DEADLINE : ALL_BY_DEADLINE;
-}
-
 TtlStatus ttl_scan_start(TtlScan *scan, const TtlQuery *query) {
   TtlStore *store = scan->store;
   scan->stage = STAGE_DONE;
@@ -288,11 +302,11 @@ TtlStatus ttl_scan_start(TtlScan *scan, const TtlQuery *query) {
   scan->query.since = range_in(store, query->since);
   scan->query.end = range_in(store, query->end);
   if (query->key) scan->query.by_end = scan->query.descending = false;
-  scan->heads_only = !query->history && scan->query.time >= store->state.ledger.clock;
+  scan->began_at_present = scan->query.time >= store->state.ledger.clock;
+  scan->heads_only = false;
   scan->start_seq = store->state.ledger.seq;
   scan->newcomers = 0;
   scan->placed = scan->resumes = false;
-  scan->index = index_for(scan);
   scan->stage = query->key && !query->history ? STAGE_LOOKUP : STAGE_RANGE;
   return ttl_scan_next(scan);
 }

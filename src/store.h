@@ -46,7 +46,7 @@ typedef struct {
   Ledger ledger;
   Position position;
   uint64_t step; /* counts changes, so that two states can be told apart */
-  int64_t stamp;
+  int64_t stamp, evictions;
   bool broken;
 } State;
 
@@ -100,7 +100,7 @@ struct TtlStore {
   bool dues_changed;
   uint64_t rows_changed;
 
-  int64_t hits, misses, evictions;
+  int64_t hits, misses;
   TtlFault fault;
 };
 
