@@ -37,6 +37,7 @@ static void leave_history(Cursor *cursor) {
 int cursor_close(sqlite3_vtab_cursor *base) {
   Cursor *cursor = (Cursor *)base;
   Table *table = table_of(cursor);
+  query_forget_keys(cursor);
   if (!table->link) leave_history(cursor);
   if (table->link && !table->spare) {
     table->spare = cursor;
@@ -60,10 +61,25 @@ static int start_scan(Cursor *cursor, const TtlQuery *query) {
   return note_row(cursor, ttl_scan_start(cursor->scan, query));
 }
 
+static int find_listed_row(Cursor *cursor) {
+  while (!cursor->row && cursor->next_key < cursor->key_count) {
+    TtlValue key;
+    TtlQuery query = cursor->query;
+    query.key = &key;
+    TRY(read_value(cursor->link->connection, cursor->keys[cursor->next_key++], &key));
+    TRY(start_scan(cursor, &query));
+  }
+  return SQLITE_OK;
+}
+
 static int start_inside(Cursor *cursor, const char *terms, sqlite3_value **argv) {
   Query query;
   TRY(query_read(cursor, terms, argv, &query));
   if (query.matches_nothing) return SQLITE_OK;
+  if (cursor->key_count) {
+    cursor->query = query.query;
+    return find_listed_row(cursor);
+  }
   if (!(cursor->flags & PLAN_COUNT)) return start_scan(cursor, &query.query);
   cursor->counting = true;
   return status_code(cursor->link, ttl_count(cursor->link->store, cursor->time, &cursor->count));
@@ -93,6 +109,7 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
                   sqlite3_value **argv) {
   Cursor *cursor = (Cursor *)base;
   (void)argc;
+  query_forget_keys(cursor);
   cursor->flags = flags;
   cursor->row = NULL;
   cursor->counting = false;
@@ -102,7 +119,8 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
 
 static int step_scan(Cursor *cursor) {
   TRY(access_resume(cursor->link));
-  return access_leave(cursor->link, note_row(cursor, ttl_scan_next(cursor->scan)));
+  int code = note_row(cursor, ttl_scan_next(cursor->scan));
+  return access_leave(cursor->link, code ? code : find_listed_row(cursor));
 }
 
 int cursor_next(sqlite3_vtab_cursor *base) {

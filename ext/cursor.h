@@ -15,6 +15,11 @@ struct Cursor {
   bool has_now, now_is_present; /* the query gave `now`; it gave 'now' */
   int64_t time;
 
+  /* The keys of an IN, copied, for each of which `query` is run in turn. */
+  sqlite3_value **keys;
+  size_t key_count, next_key;
+  TtlQuery query;
+
   /* While counting there is no scan, until a column turns out to be wanted after all. */
   bool counting;
   int64_t position, count;

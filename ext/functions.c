@@ -304,13 +304,12 @@ int functions_register(Connection *connection) {
 
 int functions_find_connection(sqlite3 *db, Connection **connection) {
   sqlite3_stmt *ask = NULL;
-  *connection = NULL;
-  if (!sqlite3_prepare_v2(db, "SELECT ttl_version(?)", -1, &ask, NULL)) {
+  int code = sqlite3_prepare_v2(db, "SELECT ttl_version(?)", -1, &ask, NULL);
+  if (!code) {
     sqlite3_bind_pointer(ask, 1, connection, CONNECTION_POINTER, NULL);
     sqlite3_step(ask);
-    sqlite3_finalize(ask);
+    code = sqlite3_finalize(ask);
   }
-  /* An error left on the connection would fail an sqlite3_open() that is loading us. */
-  return sqlite3_errcode(db) == SQLITE_NOMEM ? SQLITE_NOMEM
-                                             : sqlite3_exec(db, "", NULL, NULL, NULL);
+  /* Another release, or a load that failed half way, has nothing to show. */
+  return code == SQLITE_ERROR ? SQLITE_OK : code;
 }

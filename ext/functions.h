@@ -5,7 +5,7 @@
 #include "connection.h"
 
 int functions_register(Connection *connection);
-/* The connection's state from an earlier load of this same release, if there was one. */
+/* Sets `*connection` to the state from an earlier load of this same release, if there was one. */
 int functions_find_connection(sqlite3 *db, Connection **connection);
 
 #endif

@@ -24,10 +24,28 @@ static int register_modules(Connection *connection) {
   return backups_register(connection);
 }
 
+static int note_our_module(void *found, int columns, char **values, char **names) {
+  (void)columns, (void)names;
+  *(bool *)found |= values[0] && strcmp(values[0], BUILT_IN_NAME) == 0;
+  return SQLITE_OK;
+}
+
+/* A first load runs no SELECT. That could read the schema, which takes a lock, and which must not
+ * happen before SQLite knows our shadow tables' names. */
+static int find_earlier_load(sqlite3 *db, Connection **connection) {
+  bool found = false;
+  *connection = NULL;
+  if (sqlite3_exec(db, "PRAGMA module_list", note_our_module, &found, NULL) == SQLITE_NOMEM)
+    return SQLITE_NOMEM;
+  if (found) TRY(functions_find_connection(db, connection));
+  /* An error left on the connection would fail an sqlite3_open() that is loading us. */
+  return sqlite3_exec(db, "", NULL, NULL, NULL);
+}
+
 /* A second load keeps the first one's stores and functions. It does register the modules again,
  * which is how a host gets working built-in tables back after sqlite3_deserialize(). */
 int install_extension(sqlite3 *db, Connection **connection) {
-  TRY(functions_find_connection(db, connection));
+  TRY(find_earlier_load(db, connection));
   if (*connection) return register_modules(*connection);
   *connection = connection_new(db);
   if (!*connection) return SQLITE_NOMEM;

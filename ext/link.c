@@ -86,6 +86,7 @@ int link_open(Connection *connection, const char *schema, const char *name, int6
   link->users++;
   link->doubted = true;
   connection->naming++;
+  connection->has_idle_links |= link->next != NULL;
   ttl_declare(link->store, options);
   /* Only a rename that was rolled back leaves a store in `temp` under the wrong name. */
   int code = has_name(link, schema, name) ? SQLITE_OK : link_rename(link, name);
@@ -107,6 +108,9 @@ void link_collect(Connection *connection) {
   if (!connection->has_idle_links || !sqlite3_get_autocommit(connection->db)) return;
   connection->has_idle_links = false;
   for (Link *link = connection->links; link;) {
+    /* Our own statement may be all that keeps a detached database's table connected. */
+    if (link_transaction_state(link) < 0)
+      statement_finalize(connection, &link->statements[SQL_CALL]);
     bool gone = !link->users && shadow_is_gone(link);
     Link *next = link->next;
     if (gone) link_free(link);

@@ -4,6 +4,7 @@
 
 #define MOST_TERMS 16 /* SQLite lets a table take over no more */
 #define FULL_SCAN_ROWS 1e6
+#define KEYS_IN_A_LIST 25
 #define BOUND_SELECTIVITY 30
 /* Enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
 #define RELUCTANCE 1e7
@@ -77,8 +78,11 @@ static void take_equality(Planner *planner, int constraint) {
   if (field == FIELD_NOW) letter = 'n';
   if (field == FIELD_STORE) letter = 't';
   if (field == FIELD_KEY && is_binary(planner, constraint)) letter = 'k';
-  if (letter && term->usable && !has_term(planner, letter, "="))
-    take_term(planner, constraint, letter, '=');
+  if (!letter || !term->usable || has_term(planner, letter, "=")) return;
+  take_term(planner, constraint, letter, '=');
+  /* Given one value at a time, SQLite would test each row without the list's affinity. */
+  if (letter == 'k' && sqlite3_vtab_in(planner->info, constraint, true))
+    planner->flags |= PLAN_KEY_LIST;
 }
 
 static void take_key_bound(Planner *planner, int constraint, char test) {
@@ -107,7 +111,7 @@ static void take_comparison(Planner *planner, int constraint) {
 /* Bounds choose the index, and failing those ORDER BY does. Returns the rows expected. */
 static double choose_order(Planner *planner) {
   sqlite3_index_info *info = planner->info;
-  if (has_term(planner, 'k', "=")) return 1;
+  if (has_term(planner, 'k', "=")) return planner->flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : 1;
   int key_bounds = has_term(planner, 'k', "<") + has_term(planner, 'k', ">");
   int end_bounds = has_term(planner, 'e', "=<{") + has_term(planner, 'e', "=>}");
   Field order =

@@ -19,8 +19,9 @@ enum {
   PLAN_DESCENDING = 2,
   PLAN_COUNT = 4, /* no column seems to be wanted */
   PLAN_UPDATE = 8,
-  PLAN_NO_TIME = 16,  /* the query mentions now, but its value cannot reach the scan */
-  PLAN_PLAIN_KEY = 32 /* the upper bound is a literal, which SQLite does not convert keys for */
+  PLAN_NO_TIME = 16,   /* the query mentions now, but its value cannot reach the scan */
+  PLAN_PLAIN_KEY = 32, /* the upper bound is a literal, which SQLite does not convert keys for */
+  PLAN_KEY_LIST = 64   /* the key is the whole list of an IN */
 };
 
 int plan_query(sqlite3_vtab *table, sqlite3_index_info *info);

@@ -11,8 +11,9 @@ typedef struct {
   bool matches_nothing;
 } Query;
 
-/* Inside the engine. Also sets the cursor's time. */
+/* Inside the engine. Also sets the cursor's time, and its list of keys. */
 int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *query);
+void query_forget_keys(Cursor *cursor);
 int fail_for_missing_now(Connection *connection);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "fold.h"
 #include "retention.h"
+#include "transaction.h"
 #include "trie.h"
 
 /* Sibling leaves share most of their path, so from this many loads on they are loaded together. */
@@ -39,6 +40,8 @@ static TtlStatus install_leaf(TrieWalk *walk, Span span, const Batch *records) {
 TtlStatus load_span(TtlStore *store, Span wanted, Depth depth) {
   Load load = {
       {wanted, depth == WITH_PAST, coverage_for(store, depth), install_leaf, 0}, store, false};
+  /* What is loaded of the past depends on the clock, which a write may have moved in no step. */
+  if (depth == WITH_PAST && transaction_has_written(store)) store->state.step++;
   store->loaded_step = store->state.step;
   TtlStatus status = trie_walk(store, &load.walk);
   if (load.half_done) store_detach(store);

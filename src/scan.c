@@ -247,8 +247,12 @@ static TtlStatus next_by_lookup(TtlScan *scan, Entry *entry) {
   return TTL_OK;
 }
 
+bool ttl_has_numerals(const TtlStore *store) {
+  return store->state.ledger.numeric_text;
+}
+
 static bool minds_numerals(const TtlScan *scan) {
-  return scan->query.loose && scan->store->state.ledger.numeric_text;
+  return scan->query.loose && ttl_has_numerals(scan->store);
 }
 
 static void next_stage(TtlScan *scan) {
@@ -298,6 +302,7 @@ TtlStatus ttl_scan_start(TtlScan *scan, const TtlQuery *query) {
   scan->stage = STAGE_DONE;
   scan->query = *query;
   TRY(clock_read_time(store, query->time, &scan->query.time));
+  if (query->key && query->key->size > TTL_MAX_KEY_BYTES) return TTL_OK;
   TRY(copy_bounds(scan, query));
   scan->query.since = range_in(store, query->since);
   scan->query.end = range_in(store, query->end);
