@@ -4,6 +4,7 @@
 //   memory_used()                   the bytes that SQLite has allocated and not freed
 //   checksum(id, body)              what a shadow table's ttlstore_sum should be
 //   fork()                          the child's process id, or 0 in the child
+//   exit_at_once()                  ends the process without running its exit handlers
 //   wait_for(process_id)            the child's wait status, 0 for a clean exit
 
 #include <sqlite3ext.h>
@@ -55,6 +56,11 @@ static void fork_process(sqlite3_context *context, int count, sqlite3_value **ar
   sqlite3_result_int(context, child);
 }
 
+static void exit_at_once(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)context, (void)count, (void)arguments;
+  _exit(0);
+}
+
 static void wait_for(sqlite3_context *context, int count, sqlite3_value **arguments) {
   (void)count;
   int status = -1;
@@ -72,6 +78,7 @@ int sqlite3_shim_init(sqlite3 *db, char **error, const sqlite3_api_routines *api
       {"memory_used", 0, memory_used},
       {"checksum", 2, checksum},
       {"fork", 0, fork_process},
+      {"exit_at_once", 0, exit_at_once},
       {"wait_for", 1, wait_for},
   };
   (void)error;
