@@ -56,6 +56,9 @@ static int take_key(Cursor *cursor, char test, sqlite3_value *sql, Query *query)
   *(test == '=' ? &query->query.key : test == '>' ? &query->query.low : &query->query.high) = key;
   TRY(read_value(cursor->link->connection, sql, key));
   query->matches_nothing |= key->type == TTL_NULL;
+  /* Like a literal, a parameter has no affinity. */
+  if (test == '<' && key->type == TTL_TEXT && sqlite3_value_frombind(sql))
+    query->query.loose = false;
   /* read_value() skips a blob too large to store, but as a bound it still has a place. */
   if (test != '=' && key->type == TTL_BLOB && key->size && !key->bytes) {
     key->bytes = sqlite3_value_blob(sql);

@@ -31,7 +31,7 @@ static TtlStatus fold_table_new(TtlStore *store, FoldTable *table, size_t count)
 
 static FoldSlot *amendment_slot(const Fold *fold, int64_t seq) {
   TtlValue number = integer_value(seq);
-  for (size_t at = key_hash(&fold->store->cache.secret, &number);; at++) {
+  for (size_t at = (size_t)key_hash(&fold->store->cache.secret, &number);; at++) {
     FoldSlot *slot = &fold->amendments.slots[at & fold->amendments.mask];
     if (!slot->frame || slot->hash == (uint64_t)seq) return slot;
   }
@@ -72,7 +72,7 @@ static TtlStatus fold_frame(Fold *fold, const Frame *frame) {
   if (bucket_of(hash) != frame->bucket) return store_damaged(fold->store, "a key is misplaced");
 
   FoldSlot *slot;
-  for (size_t at = hash;; at++) {
+  for (size_t at = (size_t)hash;; at++) {
     slot = &fold->heads.slots[at & fold->heads.mask];
     if (!slot->frame) break;
     if (slot->hash != hash) continue;

@@ -21,6 +21,10 @@ static bool goes_by_key(IndexId id) {
   return id == LIVE_BY_KEY || id == ALL_BY_KEY;
 }
 
+static bool ties_by_position(IndexId id) {
+  return id == TIMELINES || id == ALL_BY_UNTIL;
+}
+
 static Item time_item(bool has_time, int64_t time, int64_t seq) {
   if (!has_time) return (Item){.low = (uint64_t)seq};
   return (Item){.high = integer_order(time), .low = integer_order(seq)};
@@ -43,6 +47,8 @@ static bool item_for(IndexId id, const Record *record, uint64_t hash, Item *item
   case ALL_BY_SINCE: *item = time_item(true, record->since, record->seq); break;
   case ALL_BY_UNTIL:
     *item = time_item(record_has_until(record), record_until(record), record->seq);
+    /* A key's versions that end together stay in order even if they arrived out of it. */
+    if (item->high) item->low = integer_order(record->since);
     break;
   case ALL_BY_NUMBER: {
     bool numeric = ttl_read_number(&record->key, &number);
@@ -82,7 +88,7 @@ static bool probe_for(const Cache *cache, IndexId id, const Record *record, uint
                       Handle handle, Probe *probe) {
   *probe = (Probe){.cache = cache, .record = record};
   if (goes_by_key(id)) probe->place.tie = tie_by_key;
-  if (id == TIMELINES) probe->place.tie = tie_by_position;
+  if (ties_by_position(id)) probe->place.tie = tie_by_position;
   bool member = item_for(id, record, hash, &probe->place.item);
   probe->place.item.handle = handle;
   return member;
@@ -166,7 +172,7 @@ static TtlStatus index_build(Cache *cache, IndexId id) {
     Item *items = (Item *)(void *)list.data;
     size_t count = list.size / sizeof(Item);
     sort_items(items, sorting.spare, count);
-    if (goes_by_key(id) || id == TIMELINES) sort_ties(&sorting, items, count, PREFIX_BYTES);
+    if (goes_by_key(id) || ties_by_position(id)) sort_ties(&sorting, items, count, PREFIX_BYTES);
     host->release(sorting.spare);
     status = tree_build(&cache->indexes[id].tree, host, items, count);
   }
@@ -237,7 +243,7 @@ size_t index_count_timeless(const Tree *tree) {
 }
 
 size_t index_count_through(const Tree *tree, int64_t time) {
-  return tree_rank(tree, &(Place){.item = time_item(true, time, INT64_MAX)});
+  return tree_rank(tree, &(Place){.item = {integer_order(time), UINT64_MAX, UINT32_MAX}});
 }
 
 /* Steps from `rank` over other keys that share the hash. Going down, it wraps to end the loop. */

@@ -165,7 +165,7 @@ static TtlStatus renew_head(Write *write, bool *is_live) {
 }
 
 TtlStatus op_renew(Write *write) {
-  bool is_live;
+  bool is_live = false;
   TRY(is_late(write) ? late_renew(write, &is_live) : renew_head(write, &is_live));
   return answer(write, is_live);
 }

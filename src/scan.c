@@ -98,7 +98,9 @@ static bool is_wanted(TtlScan *scan, const Record *record) {
   if (!as_it_is && !record_is_live(record, query->time)) return false;
   if (!in_range(query->since, true, record->since)) return false;
   if (!in_range(query->end, has_end(scan, record), end_of(scan, record))) return false;
-  return record->seq <= scan->start_seq || scan->newcomers-- > 0;
+  /* A renew moves a key only in order of its end. */
+  int64_t written = query->by_end ? later(record->seq, record->renewed_seq) : record->seq;
+  return written <= scan->start_seq || scan->newcomers-- > 0;
 }
 
 static TtlReason reason_of(const Record *record, int64_t present) {
@@ -275,18 +277,22 @@ TtlStatus ttl_scan_next(TtlScan *scan) {
   return TTL_OK;
 }
 
+/* Taken for a number, a numeral sorts before all text, so it may meet an upper bound that as text
+ * it is past. Every numeral is before ":". No conversion is at work if the bound is itself a
+ * numeral, and between two text bounds a number is out of range. */
+static void widen_for_numerals(TtlScan *scan) {
+  TtlValue past_numerals = {TTL_TEXT, 1, .bytes = (const uint8_t *)":"};
+  if (scan->high.type == TTL_TEXT && (scan->low.type == TTL_TEXT || is_numeral(&scan->high)))
+    return;
+  if (key_compare(&scan->high, &past_numerals) < 0) scan->high = past_numerals;
+}
+
 static TtlStatus copy_bounds(TtlScan *scan, const TtlQuery *query) {
   const TtlValue *low = query->key ? query->key : query->low;
   const TtlValue *high = query->key ? NULL : query->high;
   scan->low = low ? value_normalize(low) : (TtlValue){0};
   scan->high = high ? value_normalize(high) : (TtlValue){0};
-  /* Taken for a number, text sorts before all other text, and every numeral is before ":". A bound
-   * that is itself a numeral shows that no such conversion is at work. */
-  TtlValue past_numerals = {TTL_TEXT, 1, .bytes = (const uint8_t *)":"};
-  if (high && minds_numerals(scan) && !is_numeral(high) &&
-      key_compare(&scan->high, &past_numerals) < 0) {
-    scan->high = past_numerals;
-  }
+  if (high && minds_numerals(scan)) widen_for_numerals(scan);
   scan->query.key = query->key ? &scan->low : NULL;
   scan->query.low = low ? &scan->low : NULL;
   scan->query.high = query->key ? &scan->low : high ? &scan->high : NULL;
