@@ -63,12 +63,16 @@ static void keep_many_backups(void) {
   Cache *store = cache_create(OURS, (Layout){.place = IN_FILE});
   cache_fill(store, LARGE);
   double alone = cache_file_bytes(store);
+  sqlite3_stmt *backup = sql_prepare(store->db, "SELECT ttl_backup(?2, 'cache')");
   Samples backups = {0}, sets = {0};
   for (int i = 0; i < BACKUPS; i++) {
     change_one_percent(store);
     samples_add(&sets, drill_run((Drill){store, .mix.sets = 10, .route = BY_FUNCTION}));
-    samples_add(&backups, timed(store, BACKUP, store->model.now));
+    double start = seconds_now();
+    cache_call(store, backup, &(Request){.now = store->model.now});
+    samples_add(&backups, seconds_now() - start);
   }
+  sqlite3_finalize(backup);
   if (sql_integer(store->db, "SELECT sum(keys) FROM ttl_backups('cache')") != BACKUPS * (int)LARGE)
     fail("wrong answer: ttl_backups does not list every key in every backup");
 

@@ -77,7 +77,8 @@ static void send_request(const Server *server, const Request *request) {
   key_write(key, sizeof key, request->key);
   if (request->is_set)
     redisAppendCommand(server->connection, "SET %b %b EX %lld", key, sizeof key,
-                       value_of(request->word), (size_t)VALUE_BYTES, (long long)request->ttl);
+                       value_of(request->word, VALUE_BYTES), (size_t)VALUE_BYTES,
+                       (long long)request->ttl);
   else
     redisAppendCommand(server->connection, "GET %b", key, sizeof key);
 }

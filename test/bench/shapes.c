@@ -115,8 +115,9 @@ static uint64_t perform(const Client *client, const Step *step) {
   if (step->operation == SET) return cache_call(cache, cache->set[BY_TABLE], request);
   if (step->operation == INCR) return cache_call(cache, write, request);
   if (step->operation == SWAP) {
-    const void *old = value_of(cache_call(cache, cache->get[BY_FUNCTION], request));
-    sqlite3_bind_blob(write, OLD_VALUE, old, (int)cache->layout.value_bytes, SQLITE_TRANSIENT);
+    size_t bytes = cache->layout.value_bytes;
+    const void *old = value_of(cache_call(cache, cache->get[BY_FUNCTION], request), bytes);
+    sqlite3_bind_blob(write, OLD_VALUE, old, (int)bytes, SQLITE_TRANSIENT);
   }
   cache_call(cache, write, request);
   return (uint64_t)sqlite3_changes(cache->db);

@@ -124,11 +124,11 @@ void cache_bind(const Cache *cache, sqlite3_stmt *statement, const Request *requ
     sqlite3_bind_int64(statement, 2, request->now);
 
   if (parameters < 3) return;
+  size_t bytes = value_bytes(layout, request);
   if (layout->integer_values)
     sqlite3_bind_int64(statement, 3, (int64_t)(request->word % INT32_MAX));
   else
-    sqlite3_bind_blob(statement, 3, value_of(request->word), (int)value_bytes(layout, request),
-                      SQLITE_STATIC);
+    sqlite3_bind_blob(statement, 3, value_of(request->word, bytes), (int)bytes, SQLITE_STATIC);
 
   if (parameters >= 4) sqlite3_bind_int64(statement, 4, request->ttl);
 }

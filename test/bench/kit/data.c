@@ -10,6 +10,9 @@
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15u
 #define LARGE_PRIME 2654435761u
 
+// Values must differ throughout, because SQLite skips the pages that an overwrite leaves the same.
+enum { NOISE_OFFSETS = 1021 };
+
 uint64_t scramble(uint64_t number) {
   for (int round = 0; round < 3; round++) number = (number ^ number >> 31) * GOLDEN_RATIO;
   return number ^ number >> 32;
@@ -54,24 +57,25 @@ void key_write(char *text, size_t bytes, size_t key) {
     text[bytes - i] = "0123456789abcdef"[digits & 15];
 }
 
-static uint64_t *value_words(void) {
-  static uint64_t words[MAX_VALUE_BYTES / sizeof(uint64_t)];
-  if (!words[1])
-    for (size_t i = 1; i < sizeof words / sizeof *words; i++) words[i] = scramble(i);
-  return words;
+static const char *noise_for(uint64_t word) {
+  static uint64_t noise[(MAX_VALUE_BYTES + NOISE_OFFSETS) / sizeof(uint64_t) + 1];
+  if (!noise[0])
+    for (size_t i = 0; i < sizeof noise / sizeof *noise; i++) noise[i] = scramble(i + 1);
+  return (const char *)noise + word % NOISE_OFFSETS;
 }
 
-const void *value_of(uint64_t word) {
-  uint64_t *words = value_words();
-  words[0] = word;
-  return words;
+const void *value_of(uint64_t word, size_t bytes) {
+  static char value[MAX_VALUE_BYTES];
+  memcpy(value, &word, sizeof word);
+  memcpy(value + sizeof word, noise_for(word), bytes - sizeof word);
+  return value;
 }
 
 uint64_t value_word(const void *value, size_t bytes, size_t expected_bytes) {
   uint64_t word;
-  if (bytes != expected_bytes ||
-      memcmp((const char *)value + sizeof word, value_words() + 1, bytes - sizeof word) != 0)
-    fail("wrong answer: a value of %zu bytes was never written", bytes);
+  if (bytes != expected_bytes) fail("wrong answer: %zu bytes, not %zu", bytes, expected_bytes);
   memcpy(&word, value, sizeof word);
+  if (memcmp((const char *)value + sizeof word, noise_for(word), bytes - sizeof word) != 0)
+    fail("wrong answer: a value that was never written");
   return word;
 }

@@ -24,9 +24,8 @@ void zipf_destroy(Zipf *zipf);
 // sort as their numbers do, so a plain table can be built in order.
 void key_write(char *text, size_t bytes, size_t key);
 
-// A value is a word that identifies it, followed by fixed noise. The bytes last until the next
-// call.
-const void *value_of(uint64_t word);
+// A value is a word that identifies it, then noise. The bytes last until the next call.
+const void *value_of(uint64_t word, size_t bytes);
 
 // The word of a value that was read back. Fails the run if its length or its noise is wrong.
 uint64_t value_word(const void *value, size_t bytes, size_t expected_bytes);

@@ -12,7 +12,7 @@ typedef struct {
 } Pair;
 
 // Adds new keys. A plain table gets them in sorted order and its index afterwards, which is quick
-// and leaves it in its best shape.
+// and leaves it unfragmented.
 void cache_fill(Cache *cache, size_t keys);
 
 // Overwrites as many random keys as the cache has, so that compaction is under way.

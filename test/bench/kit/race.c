@@ -2,10 +2,11 @@
 
 #include "run.h"
 
+#include <sqlite3.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_LONG_ROUNDS = 3 };
+enum { MAX_LONG_ROUNDS = 3, LARGE_BLOCK_BYTES = 65536 };
 
 double seconds_now(void) {
   struct timespec now;
@@ -47,12 +48,18 @@ int long_rounds(void) {
   return settings.form.rounds < MAX_LONG_ROUNDS ? settings.form.rounds : MAX_LONG_ROUNDS;
 }
 
+// glibc merges freed blocks at the next large allocation, which can take 100 ms after a big sort.
+// That must not be charged to whoever runs next.
+static double run_round(Contender contender) {
+  sqlite3_free(sqlite3_malloc(LARGE_BLOCK_BYTES));
+  return contender.round(contender.subject);
+}
+
 void race_many(const Contender *contenders, size_t count, int rounds, double *medians) {
   Samples *times = resize(NULL, count * sizeof *times);
   for (size_t i = 0; i < count; i++) times[i] = (Samples){0};
   for (int round = 0; round < rounds; round++)
-    for (size_t i = 0; i < count; i++)
-      samples_add(&times[i], contenders[i].round(contenders[i].subject));
+    for (size_t i = 0; i < count; i++) samples_add(&times[i], run_round(contenders[i]));
   for (size_t i = 0; i < count; i++) medians[i] = samples_take_median(&times[i]);
   free(times);
 }
