@@ -67,6 +67,8 @@ static int fail_on_manual_clock(Link *link, const char *what, const char *expect
   fail_further(link->connection,
                "; '%q' has a manual clock, and 'now', dates, units and fractions need clock=wall",
                link->name);
+  if (is_built_in(link->schema, link->name))
+    fail_further(link->connection, ", which ttl_config('clock', 'wall') sets");
   return SQLITE_ERROR;
 }
 
@@ -87,7 +89,9 @@ static int read_date(Connection *connection, sqlite3_stmt **date, TtlValue text,
   text = text_trimmed(text);
   sqlite3_bind_text(*date, 1, (const char *)text.bytes, (int)text.size, SQLITE_STATIC);
   int code = sqlite3_step(*date) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
-  *is_date = sqlite3_column_type(*date, 0) != SQLITE_NULL;
+  /* SQLite puts a bare time of day in the year 2000, which nobody means by a deadline. */
+  bool has_day = text.size < 3 || text.bytes[2] != ':';
+  *is_date = has_day && sqlite3_column_type(*date, 0) != SQLITE_NULL;
   *time = sqlite3_column_int64(*date, 0);
   sqlite3_reset(*date);
   sqlite3_clear_bindings(*date);
@@ -113,7 +117,13 @@ int read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *s
                         "'now', Unix seconds or a date such as '2030-01-31 12:00:00'", &value);
 }
 
+/* `value` is NULL if it was left out. */
 static int read_manual_time(Link *link, const TtlValue *value, const char *what, int64_t *time) {
+  if (!value) {
+    return fail(link->connection, SQLITE_ERROR,
+                "'%q' needs now, as an integer; a store made with clock=wall tells the time itself",
+                link->name);
+  }
   return quantity_scale(value, 1, false, time)
              ? SQLITE_OK
              : fail_on_manual_clock(link, what, "an integer", value);
@@ -124,7 +134,7 @@ int read_time(Link *link, sqlite3_value *sql, const char *what, const int64_t *s
   Connection *connection = link->connection;
   TtlValue value;
   TRY(read_value(connection, sql, &value));
-  if (!link_has_wall_clock(link)) return read_manual_time(link, &value, what, time);
+  if (!link_has_wall_clock(link)) return read_manual_time(link, sql ? &value : NULL, what, time);
   if (sql && !text_is(&value, "now")) {
     return read_wall_time(connection, &link->statements[SQL_DATE], sql, what, time);
   }
@@ -140,15 +150,8 @@ int read_write_time(Link *link, sqlite3_value *sql, int64_t *now) {
   Connection *connection = link->connection;
   TtlValue value;
   TRY(read_value(connection, sql, &value));
-  if (link_has_wall_clock(link)) {
-    if (!sql || text_is(&value, "now")) return SQLITE_OK;
-    return fail_for_wall_write(connection, &value);
-  }
-  if (sql) return read_manual_time(link, &value, "now", now);
-  return fail(connection, SQLITE_ERROR,
-              "a write to '%q' needs now, as an integer; a store made with clock=wall tells the "
-              "time itself",
-              link->name);
+  if (!link_has_wall_clock(link)) return read_manual_time(link, sql ? &value : NULL, "now", now);
+  return !sql || text_is(&value, "now") ? SQLITE_OK : fail_for_wall_write(connection, &value);
 }
 
 void give_result(sqlite3_context *context, TtlResult *result) {

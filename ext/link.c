@@ -3,6 +3,8 @@
 #include "reaper.h"
 #include "shadow.h"
 
+#define BUILT_IN_ALIAS "main." BUILT_IN_NAME
+
 static void *host_resize(void *block, size_t size) {
   return sqlite3_realloc64(block, size);
 }
@@ -144,13 +146,17 @@ static int resolve_alias(Connection *connection, const char *alias, Link **link)
   sqlite3_free(schema);
   if (!code && !*link) code = resolve_name(connection, NULL, alias, link);
   if (code || *link) return code;
+  if (!strcmp(alias, BUILT_IN_ALIAS)) {
+    return fail(connection, SQLITE_ERROR,
+                "a table or view named " BUILT_IN_NAME " hides the built-in store; rename it");
+  }
   return fail(connection, SQLITE_ERROR,
               "there is no store named '%.100q'; CREATE VIRTUAL TABLE ... USING ttlstore makes one",
               alias);
 }
 
 int link_find(Connection *connection, const char *name, Link **result) {
-  const char *alias = name ? name : "main." BUILT_IN_NAME;
+  const char *alias = name ? name : BUILT_IN_ALIAS;
   link_collect(connection);
   for (Link *link = connection->links; link; link = link->next) {
     if (link->alias_naming != connection->naming || strcmp(link->alias, alias) != 0) continue;

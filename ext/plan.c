@@ -8,6 +8,7 @@
 #define BOUND_SELECTIVITY 30
 /* Enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
 #define RELUCTANCE 1e7
+#define MOST_OR_BRANCHES 8.0
 #define LAST_RESORT 1e30
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
   char terms[2 * MOST_TERMS + 1];
   int count, flags;
   bool mentions_now, misses_time, misses_store;
+  bool leaves_test; /* to SQLite, of a column other than now and store */
 } Planner;
 
 static bool has_term(const Planner *planner, char field, const char *tests) {
@@ -102,6 +104,7 @@ static void take_comparison(Planner *planner, int constraint) {
   Field field = constrained_field(planner, constraint);
   char test = test_of(term->op);
   bool is_time = field == FIELD_SINCE || field == FIELD_END;
+  planner->leaves_test |= field != FIELD_NOW && field < FIELD_STORE;
   if (!test) return;
   if (is_time && term->usable) take_term(planner, constraint, field == FIELD_END ? 'e' : 's', test);
   if (is_time && !term->usable) planner->misses_time = true;
@@ -142,6 +145,15 @@ static double weigh_time(Planner *planner) {
   return LAST_RESORT;
 }
 
+/* Only a comparison that is handed to the table can be with a date: SQLite itself puts any number
+ * before any text. So steer it from plans that keep one, which includes one scan for a whole OR.
+ * It splits the OR if a scan for each branch looks cheaper. Returns a factor for the cost. */
+static double weigh_dates(const Planner *planner) {
+  if (planner->misses_time) return RELUCTANCE;
+  bool narrowed = strpbrk(planner->terms, "kes");
+  return planner->leaves_test && !narrowed ? 1 / MOST_OR_BRANCHES : 1;
+}
+
 int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   Table *table = (Table *)base;
   const Link *link = table->connection->planned = table->link;
@@ -153,8 +165,8 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   double rows = choose_order(&planner);
   info->estimatedRows = (sqlite3_int64)rows;
   info->estimatedCost = rows * 2 * (link ? weigh_time(&planner) : 1);
-  bool may_take_dates = !link || ttl_is_stale(link->store) || link_has_wall_clock(link);
-  if (planner.misses_time && may_take_dates) info->estimatedCost *= RELUCTANCE;
+  if (!link || ttl_is_stale(link->store) || link_has_wall_clock(link))
+    info->estimatedCost *= weigh_dates(&planner);
   info->idxNum = planner.flags;
   info->idxStr = sqlite3_mprintf("%s", planner.terms);
   info->needToFreeIdxStr = true;
