@@ -17,7 +17,6 @@ typedef struct {
   char terms[2 * MOST_TERMS + 1];
   int count, flags;
   bool mentions_now, misses_time, misses_store;
-  bool leaves_test; /* to SQLite, of a column other than now and store */
 } Planner;
 
 static bool has_term(const Planner *planner, char field, const char *tests) {
@@ -32,7 +31,7 @@ static void take_term(Planner *planner, int constraint, char field, char test) {
   planner->terms[2 * planner->count] = field;
   planner->terms[2 * planner->count + 1] = test;
   planner->info->aConstraintUsage[constraint].argvIndex = ++planner->count;
-  planner->info->aConstraintUsage[constraint].omit = field != 'k';
+  planner->info->aConstraintUsage[constraint].omit = field != 'k' && field != '-';
 }
 
 static char test_of(int op) {
@@ -104,7 +103,6 @@ static void take_comparison(Planner *planner, int constraint) {
   Field field = constrained_field(planner, constraint);
   char test = test_of(term->op);
   bool is_time = field == FIELD_SINCE || field == FIELD_END;
-  planner->leaves_test |= field != FIELD_NOW && field < FIELD_STORE;
   if (!test) return;
   if (is_time && term->usable) take_term(planner, constraint, field == FIELD_END ? 'e' : 's', test);
   if (is_time && !term->usable) planner->misses_time = true;
@@ -147,11 +145,19 @@ static double weigh_time(Planner *planner) {
 
 /* Only a comparison that is handed to the table can be with a date: SQLite itself puts any number
  * before any text. So steer it from plans that keep one, which includes one scan for a whole OR.
- * It splits the OR if a scan for each branch looks cheaper. Returns a factor for the cost. */
-static double weigh_dates(const Planner *planner) {
+ * It splits the OR if each branch takes a term, even in vain, and looks cheaper. Returns a factor
+ * for the cost. */
+static double weigh_dates(Planner *planner) {
+  sqlite3_index_info *info = planner->info;
   if (planner->misses_time) return RELUCTANCE;
-  bool narrowed = strpbrk(planner->terms, "kes");
-  return planner->leaves_test && !narrowed ? 1 / MOST_OR_BRANCHES : 1;
+  for (int i = 0; !strpbrk(planner->terms, "kes") && i < info->nConstraint; i++) {
+    Field field = constrained_field(planner, i);
+    if (!info->aConstraint[i].usable || field == FIELD_NOW || field >= FIELD_STORE) continue;
+    take_term(planner, i, '-', '-');
+    sqlite3_vtab_in(info, i, true);
+    return 1 / MOST_OR_BRANCHES;
+  }
+  return 1;
 }
 
 int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
