@@ -1,0 +1,105 @@
+# Chooses times and durations close enough together to collide, and writes them as SQL.
+
+namespace eval times {
+  namespace import ::random::*
+
+  proc start {} {
+    variable origin [pick {0 -200 1700000000000 9223372036854000000 -9223372036854000000}]
+    variable tick 1
+    set ::model::wall -Inf
+    if {[dict get $::trial::setup clock] eq "wall"} {
+      set tick [pick {1 137 250 1000}]
+      set ::model::wall [set origin 1700000000000]
+    }
+  }
+
+  proc ticks {low high} {
+    expr {[between $low $high] * $::times::tick}
+  }
+
+  proc present {} {
+    expr {[model::present] == -Inf ? $::times::origin : [model::present]}
+  }
+
+  proc pause {} {
+    ticks 0 [weighted {0 30 1 40 3 27 15 2 80 1}]
+  }
+
+  # Time passes between steps on the wall clock, and only by writes on a manual one.
+  proc pass {} {
+    if {[model::is_wall]} {incr ::model::wall [pause]}
+  }
+
+  proc for_write {} {
+    if {[model::is_wall]} {return [present]}
+    if {[chance 2]} {return [expr {[present] - [ticks 1 30]}]}
+    expr {[present] + [pause]}
+  }
+
+  # For a set, delete or renew, which late=apply takes as far back as the store allows.
+  proc for_event {} {
+    variable ::model::store
+    if {$store(late) eq "error" || [chance 35]} {return [for_write]}
+    set time [expr {[present] - [ticks 0 [pick {5 20 100}]]}]
+    expr {[chance 2] ? $time : max($time, [model::earliest_write])}
+  }
+
+  proc for_read {} {
+    set oldest $::model::store(oldest)
+    set time [switch [weighted {present 8 future 4 recent 5 old 2 edge 2}] {
+      present {present}
+      future {expr {[present] + [ticks 1 40]}}
+      recent {expr {[present] - [ticks 1 15]}}
+      old {expr {[present] - [ticks 1 200]}}
+      edge {expr {$oldest == -Inf ? $::times::origin : $oldest + [between -1 1]}}
+    }]
+    expr {[model::is_clock_exact] ? $time : max($time, $oldest)}
+  }
+
+  proc for_backup {} {
+    set backup [pick $::model::store(backups)]
+    if {$backup eq "" || [chance 15]} {return [for_read]}
+    expr {[lindex $backup 0] + [pick {0 0 0 0 -1 1}]}
+  }
+
+  proc ttl {} {
+    if {[chance 15]} {return Inf}
+    ticks 1 [pick {4 12 40 300}]
+  }
+
+  # ---- As SQL
+
+  proc plain {time} {
+    if {$time == Inf} {return NULL}
+    if {[model::is_wall]} {format %.3f [expr {$time / 1000.0}]} else {return $time}
+  }
+
+  # The `now` of a write.
+  proc now {time} {
+    if {[model::is_wall]} {return 'now'}
+    data::spelling $time
+  }
+
+  proc instant {time} {
+    if {![model::is_wall] || $time == Inf} {return [data::spelling [plain $time]]}
+    if {$time == [present] && [chance 70]} {return 'now'}
+    if {[chance 80]} {return [plain $time]}
+    set seconds [clock format [expr {$time / 1000}] -gmt 1 -format {%Y-%m-%d %H:%M:%S}]
+    format '%s.%03d' $seconds [expr {$time % 1000}]
+  }
+
+  proc duration {length} {
+    if {$length == Inf || [chance 70]} {return [data::spelling [plain $length]]}
+    if {[model::is_wall]} {return '${length}ms'} else {return '$length'}
+  }
+
+  # SQL that reads a time in the model's unit.
+  proc column {name} {
+    if {[model::is_wall]} {return "CAST(round($name * 1000) AS INTEGER)"} else {return $name}
+  }
+
+  # What `column` gives for a time.
+  proc shown {time} {
+    expr {$time == Inf ? "NULL" : $time}
+  }
+}
