@@ -1,0 +1,104 @@
+# What the package tests share.
+#
+#   run COMMAND...                 Its output, standard error included; fails if the command does.
+#   sh SCRIPT                      The same for a shell script.
+#   copy_checkout FOLDER           Makes FOLDER a checkout with nothing built in it.
+#   blocks PAGE HEADING            The fenced blocks under a heading: language, text, language, ...
+#   block PAGE HEADING LANGUAGE    The last of them in that language.
+#   follow PAGE HEADING            Saves each program there as app.*, and runs the shell blocks.
+#                                  Returns the last line printed.
+#   do_example_test NAME COMMAND   COMMAND, given the statements of the README's example as
+#                                  arguments, must print the results that the README shows.
+#   exported FILE ?OPTION?         The names that a library defines for others.
+#   lines TEXT                     Its lines, but for the empty ones.
+#   $version, $hosts, $tools
+
+regexp {define TTLSTORE_VERSION "([^"]*)"} [read_file $root/ext/ttlstore.h] -> version
+set hosts $root/test/package/hosts
+set tools $env(TEST_TOOLS)
+
+# The builds here are a user's own, not part of the make that started the tests.
+foreach name {MAKEFLAGS MAKELEVEL MFLAGS BUILD PREFIX DESTDIR} {unset -nocomplain env($name)}
+
+proc run {args} {
+  exec {*}$args << "" 2>@1
+}
+
+proc sh {script} {
+  run sh -ec $script
+}
+
+proc copy_checkout {folder} {
+  file mkdir $folder
+  foreach name {Makefile README.md .ci src ext} {file copy $::root/$name $folder}
+}
+
+proc page_text {page} {
+  encoding convertfrom utf-8 [read_file $::root/$page]
+}
+
+# In Tcl the first quantifier makes a whole pattern greedy or not, hence the lazy ones here.
+proc blocks {page heading} {
+  if {![regexp "\n#+? ${heading}\n(.*?)(?:\n##|\$)" [page_text $page] -> section]} {
+    error "$page has no heading \"$heading\""
+  }
+  set found {}
+  foreach {- language body} [regexp -all -inline {```(\w+?)\n(.*?)```} $section] {
+    lappend found $language $body
+  }
+  return $found
+}
+
+proc block {page heading language} {
+  dict get [blocks $page $heading] $language
+}
+
+proc follow {page heading} {
+  foreach {language body} [blocks $page $heading] {
+    if {$language eq "sh"} {
+      set output [sh $body]
+    } else {
+      write_file app.[dict get {c c js mjs python py tcl tcl} $language] $body
+    }
+  }
+  lindex [split $output \n] end
+}
+
+# Returns the statements of the README's first SQL block, and the `-- ` lines that follow them.
+proc readme_example {} {
+  regexp {```sql\n(.*?)```} [page_text README.md] -> example
+  sqlite3 parser :memory:
+  set statement ""
+  set after_statement 0
+  foreach line [split $example \n] {
+    if {[regexp {^--(?: (.*))?$} $line -> result]} {
+      if {$after_statement} {lappend results $result}
+    } elseif {$line eq "" || [string match .* $line]} {
+      set after_statement 0
+    } else {
+      append statement $line\n
+      set after_statement [parser complete $statement]
+      if {$after_statement} {
+        lappend statements $statement
+        set statement ""
+      }
+    }
+  }
+  parser close
+  list $statements $results
+}
+
+# A NULL alone is an empty line, which the README does not show.
+proc lines {text} {
+  lsearch -all -inline -not -exact [split $text \n] ""
+}
+
+proc do_example_test {name command} {
+  lassign [readme_example] statements results
+  do_test "$name runs the README's example" [list apply {{command} {lines [run {*}$command]}} \
+    [concat $command $statements]] [lines [join $results \n]]
+}
+
+proc exported {file {option -D}} {
+  lines [run nm $option --defined-only --format=just-symbols $file]
+}
