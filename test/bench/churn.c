@@ -63,7 +63,7 @@ static void overwrite_with_retention(void) {
   int64_t baseline = sqlite3_memory_used();
   drill.cache = pair.ours = cache_create(OURS, layout);
   cache_fill(pair.ours, SMALL);
-  drill.mix.sets = 2 * LARGE;
+  drill.mix.sets = LARGE;
   Text subject = text_of("%s sets, `history=%zu`", amount(drill.mix.sets).text, ticks);
   report_levels(drill, baseline, subject.text);
 

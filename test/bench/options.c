@@ -58,7 +58,7 @@ static void compare_stores(Place place) {
 
 static void run(void) {
   overwrite_with_history(IN_MEMORY, SMALL);
-  overwrite_with_history(IN_MEMORY, LARGE);
+  overwrite_with_history(IN_MEMORY, LARGE / 5);
   overwrite_with_history(IN_FILE, SMALL);
   overwrite_with_history(IN_FILE, LARGE);
   compare_stores(IN_TEMP);

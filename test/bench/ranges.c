@@ -28,7 +28,7 @@ static void measure(Pair pair, const Range *range) {
   const char *live = strstr(plain_filter, "key") ? "+expires > ?2" : "expires > ?2";
   Text ours = text_of("SELECT %s FROM cache WHERE now = ?2 %s", range->columns, range->filter);
   Text plain = text_of("SELECT %s FROM cache WHERE %s %s", range->columns, live, plain_filter);
-  Query query = {.ours = ours.text, .plain = plain.text, .calls = scaled(100)};
+  Query query = {.ours = ours.text, .plain = plain.text, .calls = scaled(2000)};
   report((Row){.score = race_query(pair, query)}, "%s, of %s", range->label, amount(LARGE).text);
 }
 

@@ -125,7 +125,7 @@ static uint64_t perform(const Client *client, const Step *step) {
 
 static double serve(void *subject) {
   Client *client = subject;
-  size_t count = scaled(15000);
+  size_t count = scaled(10000);
   Step *steps = resize(NULL, count * sizeof *steps);
   for (size_t i = 0; i < count; i++, client->now += MS_A_REQUEST) {
     steps[i].operation = (Operation)draw_class(client->shape->operation_percents, &client->seed);
