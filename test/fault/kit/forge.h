@@ -1,0 +1,28 @@
+/* Writing rows that the store `s` never wrote, but that carry valid checksums. */
+#ifndef KIT_FORGE_H
+#define KIT_FORGE_H
+
+#include "record.h"
+#include "sql.h"
+
+typedef struct {
+  int64_t id;
+  size_t size;
+  uint8_t body[4096];
+} Row;
+
+/* The first row whose id is at least `id`. */
+Row row_at(sqlite3 *db, int64_t id);
+Secret secret_of(sqlite3 *db);
+
+/* Puts `size` bytes in place of `old_size` others, or a number in place of the one at `at`. */
+void splice(Row *row, size_t at, size_t old_size, const uint8_t *bytes, size_t size);
+void splice_number(Row *row, size_t at, uint64_t number);
+
+/* Sets the row's checksum, and mends the chain of checksums that runs through the log. */
+void forge_row(sqlite3 *db, const Row *row);
+/* Adds a row to the log, with this clock and sequence number, that holds the first bytes of the
+ * record: its sizes may claim more. */
+void forge_record(sqlite3 *db, int64_t clock, int64_t seq, const Record *record);
+
+#endif
