@@ -15,12 +15,15 @@ static int anchor_disconnect(sqlite3_vtab *table) {
   Connection *connection = ((Table *)table)->connection;
   connection->anchored = false;
   for (Link *link = connection->links; link;) {
-    if (!link->statements[SQL_CALL]) {
+    /* A trigger on the shadow table can make any statement that writes name a store. */
+    StatementId id = SQL_PUT;
+    while (id <= SQL_CALL && !link->statements[id]) id++;
+    if (id > SQL_CALL) {
       link = link->next;
       continue;
     }
     /* This may disconnect a table and free a link, so the list is walked again. */
-    statement_finalize(connection, &link->statements[SQL_CALL]);
+    statement_finalize(connection, &link->statements[id]);
     link = connection->links;
   }
   return table_free(table);

@@ -10,7 +10,7 @@
 #include "connection.h"
 
 int anchor_register(Connection *connection);
-/* Whether SQL_CALL statements may be kept. */
+/* Whether statements that may name a store can be kept. */
 bool anchor_holds(Connection *connection);
 
 #endif

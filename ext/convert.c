@@ -13,8 +13,9 @@ int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
     *value = (TtlValue){TTL_REAL, sizeof(double), .real = sqlite3_value_double(sql)};
     return SQLITE_OK;
   case SQLITE_TEXT:
-    *value = (TtlValue){TTL_TEXT, .bytes = sqlite3_value_text(sql)};
-    value->size = (size_t)sqlite3_value_bytes(sql);
+    /* Asking the length makes it UTF-8. Asking for text would then copy it, to add a NUL. */
+    *value = (TtlValue){TTL_TEXT, .size = (size_t)sqlite3_value_bytes(sql)};
+    value->bytes = value->size ? sqlite3_value_blob(sql) : sqlite3_value_text(sql);
     return value->bytes ? SQLITE_OK : fail_for_memory(connection);
   case SQLITE_BLOB:
     *value = (TtlValue){TTL_BLOB, .size = (size_t)sqlite3_value_bytes(sql)};
@@ -53,10 +54,13 @@ int read_integer(Connection *connection, sqlite3_value *sql, const char *what, i
 
 int read_store_name(Connection *connection, sqlite3_value *sql, const char **name) {
   TtlValue value;
-  TRY(read_value(connection, sql, &value));
-  *name = (const char *)value.bytes;
-  if (value.type == TTL_NULL || (value.type == TTL_TEXT && strlen(*name) == value.size))
+  bool is_text = sql && sqlite3_value_type(sql) == SQLITE_TEXT;
+  *name = is_text ? (const char *)sqlite3_value_text(sql) : NULL;
+  if (is_text && !*name) return fail_for_memory(connection);
+  if (is_null(sql) || (*name && strlen(*name) == (size_t)sqlite3_value_bytes(sql)))
     return SQLITE_OK;
+  TRY(read_value(connection, sql, &value));
+
   return fail_for_value(connection, "store", "a store's name", &value);
 }
 

@@ -37,7 +37,7 @@ static void leave_history(Cursor *cursor) {
 int cursor_close(sqlite3_vtab_cursor *base) {
   Cursor *cursor = (Cursor *)base;
   Table *table = table_of(cursor);
-  query_forget_keys(cursor);
+  parts_clear(&cursor->parts);
   if (!table->link) leave_history(cursor);
   if (table->link && !table->spare) {
     table->spare = cursor;
@@ -61,13 +61,11 @@ static int start_scan(Cursor *cursor, const TtlQuery *query) {
   return note_row(cursor, ttl_scan_start(cursor->scan, query));
 }
 
-static int find_listed_row(Cursor *cursor) {
-  while (!cursor->row && cursor->next_key < cursor->key_count) {
-    TtlValue key;
-    TtlQuery query = cursor->query;
-    query.key = &key;
-    TRY(read_value(cursor->link->connection, cursor->keys[cursor->next_key++], &key));
-    TRY(start_scan(cursor, &query));
+static int find_row_in_parts(Cursor *cursor) {
+  while (!cursor->row && cursor->parts.next < cursor->parts.count) {
+    Part part;
+    TRY(parts_next(&cursor->parts, cursor->link->connection, &part));
+    TRY(start_scan(cursor, &part.query));
   }
   return SQLITE_OK;
 }
@@ -76,9 +74,9 @@ static int start_inside(Cursor *cursor, const char *terms, sqlite3_value **argv)
   Query query;
   TRY(query_read(cursor, terms, argv, &query));
   if (query.matches_nothing) return SQLITE_OK;
-  if (cursor->key_count) {
-    cursor->query = query.query;
-    return find_listed_row(cursor);
+  if (cursor->parts.in_use) {
+    cursor->parts.whole = query.query;
+    return find_row_in_parts(cursor);
   }
   if (!(cursor->flags & PLAN_COUNT)) return start_scan(cursor, &query.query);
   cursor->counting = true;
@@ -109,7 +107,7 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
                   sqlite3_value **argv) {
   Cursor *cursor = (Cursor *)base;
   (void)argc;
-  query_forget_keys(cursor);
+  parts_clear(&cursor->parts);
   cursor->flags = flags;
   cursor->row = NULL;
   cursor->counting = false;
@@ -120,7 +118,7 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
 static int step_scan(Cursor *cursor) {
   TRY(access_resume(cursor->link));
   int code = note_row(cursor, ttl_scan_next(cursor->scan));
-  return access_leave(cursor->link, code ? code : find_listed_row(cursor));
+  return access_leave(cursor->link, code ? code : find_row_in_parts(cursor));
 }
 
 int cursor_next(sqlite3_vtab_cursor *base) {

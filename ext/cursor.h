@@ -3,6 +3,7 @@
 #define TTLSTORE_CURSOR_H
 
 #include "module.h"
+#include "parts.h"
 
 struct Cursor {
   sqlite3_vtab_cursor base;
@@ -15,10 +16,7 @@ struct Cursor {
   bool has_now, now_is_present; /* the query gave `now`; it gave 'now' */
   int64_t time;
 
-  /* The keys of an IN, copied, for each of which `query` is run in turn. */
-  sqlite3_value **keys;
-  size_t key_count, next_key;
-  TtlQuery query;
+  Parts parts;
 
   /* While counting there is no scan, until a column turns out to be wanted after all. */
   bool counting;

@@ -1,5 +1,6 @@
 #include "enrol.h"
 
+#include "access.h"
 #include "lock.h"
 #include "status.h"
 
@@ -49,7 +50,15 @@ void enrol_rollback_to(Link *link, const void *table, int level) {
 }
 
 int enrol_sync(Link *link, const void *table) {
-  return link->listener == table ? status_code(link, ttl_prepare_commit(link->store)) : SQLITE_OK;
+  if (link->listener != table) return SQLITE_OK;
+  /* A ROLLBACK TO may have gone back past this table's enrolment, which only the marker shows. */
+  if (link->memory_id && link->doubted) {
+    int code = access_resume(link);
+    if (!code) access_leave(link, SQLITE_OK);
+    /* No marker means that the store itself, or its new name, was rolled back. */
+    if (code != SQLITE_CORRUPT_VTAB) TRY(code);
+  }
+  return status_code(link, ttl_prepare_commit(link->store));
 }
 
 void enrol_commit(Link *link, const void *table) {

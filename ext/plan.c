@@ -109,11 +109,21 @@ static void take_comparison(Planner *planner, int constraint) {
   if (field == FIELD_KEY && term->usable) take_key_bound(planner, constraint, test);
 }
 
+/* SQLite makes bounds of a pattern itself only if it is a constant that cannot match a number. */
+static void take_pattern(Planner *planner, int constraint) {
+  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
+  if (term->op == SQLITE_INDEX_CONSTRAINT_GLOB && term->usable &&
+      constrained_field(planner, constraint) == FIELD_KEY && !has_term(planner, 'k', "=<>*") &&
+      keys_sort_alike(planner->table)) {
+    take_term(planner, constraint, 'k', '*');
+  }
+}
+
 /* Bounds choose the index, and failing those ORDER BY does. Returns the rows expected. */
 static double choose_order(Planner *planner) {
   sqlite3_index_info *info = planner->info;
   if (has_term(planner, 'k', "=")) return planner->flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : 1;
-  int key_bounds = has_term(planner, 'k', "<") + has_term(planner, 'k', ">");
+  int key_bounds = has_term(planner, 'k', "<*") + has_term(planner, 'k', ">*");
   int end_bounds = has_term(planner, 'e', "=<{") + has_term(planner, 'e', "=>}");
   Field order =
       info->nOrderBy ? field_of(!planner->table->link, info->aOrderBy[0].iColumn) : FIELD_NONE;
@@ -167,6 +177,7 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   for (int i = 0; i < info->nConstraint; i++) take_equality(&planner, i);
   if (planner.misses_store && !has_term(&planner, 't', "=")) return SQLITE_CONSTRAINT;
   for (int i = 0; i < info->nConstraint; i++) take_comparison(&planner, i);
+  for (int i = 0; i < info->nConstraint; i++) take_pattern(&planner, i);
 
   double rows = choose_order(&planner);
   info->estimatedRows = (sqlite3_int64)rows;

@@ -5,7 +5,7 @@
  *
  *   n=  now              k=  a key             k>  k<  bounds on the key
  *   t=  the store        s?  a test of since   e?  a test of expires or until
- *   --  unused
+ *   k*  a GLOB pattern     --  unused
  *
  * where ? is one of = < > and, for "or equal", { and }. Tests of times are done wholly here, so
  * that dates can be compared with them. SQLite repeats those of keys.

@@ -67,42 +67,11 @@ static int take_key(Cursor *cursor, char test, sqlite3_value *sql, Query *query)
   return SQLITE_OK;
 }
 
-void query_forget_keys(Cursor *cursor) {
-  if (!cursor->keys) return;
-  while (cursor->key_count) sqlite3_value_free(cursor->keys[--cursor->key_count]);
-  sqlite3_free(cursor->keys);
-  cursor->keys = NULL;
-  cursor->next_key = 0;
-}
-
-static int copy_key(Cursor *cursor, sqlite3_value *key) {
-  size_t count = cursor->key_count;
-  if (!(count & (count - 1))) { /* full at each power of two */
-    sqlite3_value **keys =
-        sqlite3_realloc64(cursor->keys, (2 * count + 1) * sizeof(sqlite3_value *));
-    if (!keys) return SQLITE_NOMEM;
-    cursor->keys = keys;
-  }
-  cursor->keys[count] = sqlite3_value_dup(key);
-  return cursor->keys[cursor->key_count++] ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-/* Several numbers could each let the same text key through, so then a scan replaces the list. */
-static int take_key_list(Cursor *cursor, sqlite3_value *list, Query *query) {
-  sqlite3_value *key;
-  int code = sqlite3_vtab_in_first(list, &key);
-  for (; !code; code = sqlite3_vtab_in_next(list, &key)) {
-    int type = sqlite3_value_type(key);
-    if ((type == SQLITE_INTEGER || type == SQLITE_FLOAT) && ttl_has_numerals(cursor->link->store)) {
-      query_forget_keys(cursor);
-      return SQLITE_OK;
-    }
-    if (type != SQLITE_NULL && copy_key(cursor, key))
-      return fail_for_memory(cursor->link->connection);
-  }
-  query->matches_nothing |= !cursor->key_count;
-  return code == SQLITE_DONE ? SQLITE_OK
-                             : fail(cursor->link->connection, code, "%s", sqlite3_errstr(code));
+static int take_key_term(Cursor *cursor, char test, sqlite3_value *sql, Query *query) {
+  if (test == '*')
+    return query->query.by_end ? SQLITE_OK : parts_from_pattern(&cursor->parts, cursor->link, sql);
+  if (!(cursor->flags & PLAN_KEY_LIST)) return take_key(cursor, test, sql, query);
+  return parts_from_list(&cursor->parts, cursor->link, sql);
 }
 
 static int take_now(Cursor *cursor, sqlite3_value *sql) {
@@ -134,10 +103,7 @@ int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *q
                             .end = any};
   for (const char *term = terms; *term; term += 2, argv++) {
     if (term[0] == 'n') TRY(take_now(cursor, *argv));
-    if (term[0] == 'k') {
-      TRY(cursor->flags & PLAN_KEY_LIST ? take_key_list(cursor, *argv, query)
-                                        : take_key(cursor, term[1], *argv, query));
-    }
+    if (term[0] == 'k') TRY(take_key_term(cursor, term[1], *argv, query));
     if (term[0] == 's' || term[0] == 'e') TRY(narrow_range(cursor, term, *argv, query));
   }
   query->query.time = cursor->time;

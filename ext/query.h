@@ -11,9 +11,8 @@ typedef struct {
   bool matches_nothing;
 } Query;
 
-/* Inside the engine. Also sets the cursor's time, and its list of keys. */
+/* Inside the engine. Also sets the cursor's time, and its parts. */
 int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *query);
-void query_forget_keys(Cursor *cursor);
 int fail_for_missing_now(Connection *connection);
 
 #endif

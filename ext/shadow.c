@@ -1,5 +1,6 @@
 #include "shadow.h"
 
+#include "anchor.h"
 #include "lock.h"
 
 #define SHADOW_TABLE "\"%w\".\"%w_" SHADOW_SUFFIX "\""
@@ -139,7 +140,7 @@ static TtlStatus read_rows(void *context, int64_t first, int64_t last, TtlRowVis
   TtlStatus status = TTL_OK;
   for (; step == SQLITE_ROW; step = sqlite3_step(read)) {
     TtlRow row = {sqlite3_column_int64(read, 0), (uint64_t)sqlite3_column_int64(read, 1),
-                  sqlite3_column_blob(read, 2), 0};
+                  sqlite3_column_blob(read, 2), 0, false};
     row.size = row.body ? (size_t)sqlite3_column_bytes(read, 2) : 0;
     status = row.body || sqlite3_errcode(link->connection->db) != SQLITE_NOMEM ? visit(state, &row)
                                                                                : TTL_NO_MEMORY;
@@ -154,21 +155,32 @@ static TtlStatus read_rows(void *context, int64_t first, int64_t last, TtlRowVis
 static TtlStatus put_row(void *context, const TtlRow *row) {
   Link *link = context;
   sqlite3_stmt **put = &link->statements[SQL_PUT];
+  if (!*put) anchor_holds(link->connection);
   TRY(storage_status(
       link, statement_prepare(link->connection, put,
                               "REPLACE INTO " SHADOW_TABLE
                               "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?, ?, ?)",
                               link->schema, link->name)));
   sqlite3 *db = link->connection->db;
-  sqlite3_int64 rowid = sqlite3_last_insert_rowid(db);
-  sqlite3_bind_int64(*put, 1, row->id);
+  sqlite3_int64 rowid = sqlite3_last_insert_rowid(db), changes = sqlite3_total_changes64(db);
+  if (row->appends) {
+    sqlite3_bind_null(*put, 1);
+  } else {
+    sqlite3_bind_int64(*put, 1, row->id);
+  }
   sqlite3_bind_int64(*put, 2, (int64_t)row->sum);
   int code = sqlite3_bind_blob64(*put, 3, row->body, row->size, SQLITE_STATIC)
                  ? fail_as_sqlite_did(link->connection)
                  : statement_run(link->connection, *put);
   sqlite3_bind_null(*put, 3);
+  if (!code && sqlite3_last_insert_rowid(db) != row->id) {
+    code = fail(link->connection, SQLITE_CORRUPT_VTAB,
+                "something else has changed the table '%q_" SHADOW_SUFFIX "'", link->name);
+  }
   sqlite3_set_last_insert_rowid(db, rowid);
-  return storage_status(link, code);
+  TtlStatus status = storage_status(link, code);
+  /* A progress handler or a trigger can fail a statement that has done its work. */
+  return status && sqlite3_total_changes64(db) != changes ? TTL_BROKEN : status;
 }
 
 static TtlStatus erase_rows(void *context, int64_t first, int64_t last) {

@@ -69,16 +69,26 @@ TtlStatus catalog_read(TtlStore *store, const TtlRow *row) {
 }
 
 Ledger ledger_new(void) {
-  return (Ledger){.clock = INT64_MIN, .claims_last = INT64_MIN, .due = NEVER};
+  return (Ledger){
+      .clock = INT64_MIN, .claims_last = INT64_MIN, .unmarked = INT64_MIN, .due = NEVER};
 }
 
 /* A ledger is in every row, so the fields that most stores leave alone are left out. */
-enum { STARTED = 1, NUMERIC_TEXT = 2, SWEPT = 4, HAS_TOTALS = 8, HAS_CLAIMS = 16, HAS_DUE = 32 };
+enum {
+  STARTED = 1,
+  NUMERIC_TEXT = 2,
+  SWEPT = 4,
+  HAS_TOTALS = 8,
+  HAS_CLAIMS = 16,
+  HAS_DUE = 32,
+  HAS_UNMARKED = 64
+};
 
 uint8_t *ledger_put(uint8_t *out, const Ledger *ledger) {
   int flags = ledger->started * STARTED | ledger->numeric_text * NUMERIC_TEXT |
               ledger->swept * SWEPT | (ledger->keys != 0) * HAS_TOTALS |
-              (ledger->claims_last != INT64_MIN) * HAS_CLAIMS | (ledger->due != NEVER) * HAS_DUE;
+              (ledger->claims_last != INT64_MIN) * HAS_CLAIMS | (ledger->due != NEVER) * HAS_DUE |
+              (ledger->unmarked != INT64_MIN) * HAS_UNMARKED;
   *out++ = (uint8_t)flags;
   out = put_varint(put_signed(out, ledger->clock), (uint64_t)ledger->seq);
   if (flags & HAS_TOTALS) {
@@ -86,12 +96,13 @@ uint8_t *ledger_put(uint8_t *out, const Ledger *ledger) {
   }
   if (flags & HAS_CLAIMS) out = put_signed(out, wrapping_sub(ledger->claims_last, ledger->clock));
   if (flags & HAS_DUE) out = put_signed(out, wrapping_sub(ledger->due, ledger->clock));
+  if (flags & HAS_UNMARKED) out = put_signed(out, wrapping_sub(ledger->unmarked, ledger->clock));
   return out;
 }
 
 Ledger ledger_get(Reader *reader) {
   Ledger ledger = ledger_new();
-  int64_t flags = get_bounded(reader, 63);
+  int64_t flags = get_bounded(reader, 127);
   ledger.started = flags & STARTED;
   ledger.numeric_text = flags & NUMERIC_TEXT;
   ledger.swept = flags & SWEPT;
@@ -103,5 +114,6 @@ Ledger ledger_get(Reader *reader) {
   }
   if (flags & HAS_CLAIMS) ledger.claims_last = wrapping_add(ledger.clock, get_signed(reader));
   if (flags & HAS_DUE) ledger.due = wrapping_add(ledger.clock, get_signed(reader));
+  if (flags & HAS_UNMARKED) ledger.unmarked = wrapping_add(ledger.clock, get_signed(reader));
   return ledger;
 }

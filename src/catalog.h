@@ -4,7 +4,7 @@
 
 #include "store.h"
 
-#define MAX_LEDGER_BYTES (1 + 6 * MAX_VARINT_BYTES)
+#define MAX_LEDGER_BYTES (1 + 7 * MAX_VARINT_BYTES)
 
 Catalog catalog_new(const TtlOptions *options);
 TtlStatus catalog_write(TtlStore *store);

@@ -35,6 +35,26 @@ static TtlStatus check_head(Check *check, const Record *head, uint64_t hash) {
   return require(store, found && same_version(head, &cached.record), "memory and storage disagree");
 }
 
+static TtlStatus count_large_value(void *state, const TtlRow *row) {
+  (void)row;
+  ((Check *)state)->large_values++;
+  return TTL_OK;
+}
+
+/* One that is no longer needed may already have been erased. */
+static TtlStatus check_large_value(Check *check, const Record *record) {
+  TtlStore *store = check->store;
+  if (!record_is_head(record) && !retention_keeps(store, record)) {
+    return rows_read(store, ROW_VALUES + record->seq, ROW_VALUES + record->seq, count_large_value,
+                     check);
+  }
+  TtlResult value;
+  TRY(rows_fetch_value(store, record, &value));
+  store->host.release(value.owned);
+  check->large_values++;
+  return TTL_OK;
+}
+
 static TtlStatus check_version(void *state, const Record *record, const Frame *frame,
                                uint64_t hash) {
   Check *check = state;
@@ -42,10 +62,7 @@ static TtlStatus check_version(void *state, const Record *record, const Frame *f
   const Ledger *ledger = &store->state.ledger;
   TRY(require(store, record->seq <= ledger->seq && record->since <= ledger->clock,
               "a record is newer than the log"));
-  TtlResult value;
-  TRY(rows_fetch_value(store, record, &value));
-  store->host.release(value.owned);
-  check->large_values += record->external;
+  if (record->external) TRY(check_large_value(check, record));
   if (record_is_head(record)) return check_head(check, record, hash);
   check->loaded_closed += covers(&store->past, frame->bucket) && retention_keeps(store, record);
   return TTL_OK;
@@ -81,7 +98,8 @@ static TtlStatus check_storage(TtlStore *store) {
   store->stale = true;
   TRY(ttl_refresh(store));
   if (!ttl_is_stored(store)) return TTL_OK;
-  Check check = {.walk = {ALL_BUCKETS, true, NULL, check_leaf, 0}, .store = store};
+  Check check = {.walk = {.wanted = ALL_BUCKETS, .with_archive = true, .visit = check_leaf},
+                 .store = store};
   TRY(rows_read(store, INT64_MIN, INT64_MAX, count_row, &check));
   TRY(dues_load(store));
   TRY(trie_walk(store, &check.walk));

@@ -108,23 +108,24 @@ static TtlStatus rewrite_leaf(TtlStore *store, Node *leaf, Span span, const Batc
   return status;
 }
 
-/* Whether a log with `incoming` would be over `thirds` thirds of what its last rewrite left. */
-static bool has_grown(const Log *log, const Batch *incoming, int64_t thirds) {
-  return (log->bytes + (int64_t)incoming->frames.size) * 3 > log->base_bytes * thirds ||
-         (log->weight + incoming->weight) * 3 > log->base_weight * thirds;
+/* Whether a log with `incoming` would be over `factor` times what its last rewrite left. */
+static bool has_grown(const Log *log, const Batch *incoming, int64_t factor) {
+  return log->bytes + (int64_t)incoming->frames.size > log->base_bytes * factor ||
+         log->weight + incoming->weight > log->base_weight * factor;
 }
 
 static bool archive_has_garbage(const TtlStore *store, const Node *leaf) {
   return leaf->archive_due < later(clock_horizon(store), INT64_MIN + 1);
 }
 
-/* Takes all growth for garbage, and rewrites at 40% of it, or at twice that if out of budget. */
+/* Takes all growth for garbage, and rewrites when that is half of it, or four fifths if out of
+ * budget. */
 static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *incoming) {
   const Log *recent = &leaf->logs[RECENT], *archive = &leaf->logs[ARCHIVE];
-  int64_t thirds = pass->thorough ? 3 : pass->rewrite_budget > 0 ? 5 : 15;
+  int64_t factor = pass->thorough ? 1 : pass->rewrite_budget > 0 ? 2 : 5;
   bool prune = archive_has_garbage(pass->store, leaf) &&
-               (pass->thorough || has_grown(archive, &(Batch){0}, thirds));
-  if (!prune && !has_grown(recent, incoming, thirds)) {
+               (pass->thorough || has_grown(archive, &(Batch){0}, factor));
+  if (!prune && !has_grown(recent, incoming, factor)) {
     return node_append(pass->store, leaf, span, RECENT, incoming);
   }
   pass->rewrite_budget -= recent->bytes + (prune ? archive->bytes : 0);

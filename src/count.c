@@ -19,7 +19,8 @@ static TtlStatus count_present(TtlStore *store, int64_t time, int64_t *count) {
   Cache *cache = &store->cache;
   int64_t expired;
   TRY(load_all(store, PRESENT_ONLY));
-  if (!slab_count_due(&cache->slab, SHELF_LIVE, time, PAGES_WORTH_WALKING, &expired)) {
+  if (index_is_built(cache, LIVE_BY_DEADLINE) ||
+      !slab_count_due(&cache->slab, SHELF_LIVE, time, PAGES_WORTH_WALKING, &expired)) {
     const Tree *deadlines;
     TRY(index_get(cache, LIVE_BY_DEADLINE, &deadlines));
     expired = count_timed_through(deadlines, time);
@@ -69,7 +70,9 @@ static TtlStatus count_closed(TtlStore *store, int64_t *closed) {
   *closed = store->cache.census.closed;
   bool keeps_none = ttl_options(store)->history == TTL_HISTORY_NONE && !ttl_backup_count(store);
   if (keeps_none || covers_all(&store->past)) return TTL_OK;
-  ClosedCount count = {{ALL_BUCKETS, true, NULL, count_in_leaf, 0}, store, 0};
+  ClosedCount count = {
+      .walk = {.wanted = ALL_BUCKETS, .with_archive = true, .visit = count_in_leaf},
+      .store = store};
   TRY(trie_walk(store, &count.walk));
   *closed = count.closed;
   return TTL_OK;

@@ -1,11 +1,15 @@
 #include "frame.h"
 
+/* Most large values are freed as they are replaced, so only a part of one counts as likely garbage.
+ */
+#define LARGE_VALUE_DISCOUNT 16
+
 TtlStatus batch_add_record(TtlStore *store, Batch *batch, const Record *record, uint32_t bucket,
                            int64_t freed) {
   Encoding encoding;
   record_encode(record, &encoding);
   TRY(buffer_reserve(&batch->frames, &store->host, 2 + 2 * MAX_VARINT_BYTES + encoding.size));
-  int64_t extra = record->external ? (int64_t)record->value.size : freed;
+  int64_t extra = record->external ? (int64_t)record->value.size / LARGE_VALUE_DISCOUNT : freed;
   uint8_t *start = batch->frames.data + batch->frames.size, *out = start;
   *out++ = (uint8_t)bucket;
   *out++ = (uint8_t)(bucket >> 8);

@@ -2,7 +2,7 @@
  * Records as storage holds them: each in a frame with its bucket, its length and its extra weight,
  * so that they can be dealt and filtered without being decoded.
  *
- * Extra weight is what stands behind a record: a large value's bytes, or those that a removal
+ * Extra weight is what stands behind a record: a share of a large value, or what a removal
  * frees. Compaction goes by weight, so that it comes as soon for these as for ordinary records.
  */
 #ifndef TTL_FRAME_H

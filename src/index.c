@@ -185,7 +185,7 @@ static TtlStatus index_build(Cache *cache, IndexId id) {
 TtlStatus index_get(Cache *cache, IndexId id, const Tree **tree) {
   cache->indexes[id].idle_changes = 0;
   *tree = &cache->indexes[id].tree;
-  return cache->built_indexes >> id & 1 ? TTL_OK : index_build(cache, id);
+  return index_is_built(cache, id) ? TTL_OK : index_build(cache, id);
 }
 
 /* ---- Keeping ---- */

@@ -8,6 +8,10 @@
 
 #include "cache.h"
 
+static inline bool index_is_built(const Cache *cache, IndexId id) {
+  return cache->built_indexes >> id & 1;
+}
+
 /* Valid until the cache changes. */
 TtlStatus index_get(Cache *cache, IndexId id, const Tree **tree);
 void index_update(Cache *cache, Handle handle, const Record *record, uint64_t hash, bool added);

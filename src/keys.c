@@ -38,6 +38,8 @@ static TtlStatus delete_key(Write *write, const Key *key, bool *was_live) {
     *was_live = record_is_live(&head.record, write->now);
     TRY(log_emit_removal(store, &head.record, key->hash, DELETED, write->now));
   }
+  /* Before late=apply is on, the ending of a live version stands in for a mark. */
+  if (*was_live && !ttl_options(store)->apply_late) return TTL_OK;
   return late_mark(write, key, KIND_DELETE_MARK, 0);
 }
 

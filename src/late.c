@@ -141,7 +141,12 @@ TtlStatus late_renew(Write *write, bool *is_live) {
 
 /* A mark is closed from the start, and its ending tells retention how long it can matter. */
 TtlStatus late_mark(Write *write, const Key *key, Kind kind, int64_t ttl) {
-  if (!ttl_options(write->store)->apply_late) return TTL_OK;
+  const TtlOptions *options = ttl_options(write->store);
+  if (!options->apply_late) {
+    /* If the option is turned on later, no write can be placed before this one. */
+    if (!options->wall_clock && options->history) write->store->state.ledger.unmarked = write->now;
+    return TTL_OK;
+  }
   Record mark = {.kind = kind,
                  .key = key->value,
                  .since = write->now,

@@ -5,6 +5,8 @@
 #include "transaction.h"
 #include "trie.h"
 
+/* A connection for one request wants a key or two, and not their neighbours. */
+#define NARROW_LOADS 3
 /* Sibling leaves share most of their path, so from this many loads on they are loaded together. */
 #define LOADS_BEFORE_WIDENING 32
 
@@ -37,9 +39,13 @@ static TtlStatus install_leaf(TrieWalk *walk, Span span, const Batch *records) {
   return TTL_OK;
 }
 
-TtlStatus load_span(TtlStore *store, Span wanted, Depth depth) {
-  Load load = {
-      {wanted, depth == WITH_PAST, coverage_for(store, depth), install_leaf, 0}, store, false};
+static TtlStatus load_walking(TtlStore *store, Span wanted, Depth depth, bool narrow) {
+  Load load = {.walk = {.wanted = wanted,
+                        .with_archive = depth == WITH_PAST,
+                        .narrow = narrow,
+                        .skip = coverage_for(store, depth),
+                        .visit = install_leaf},
+               .store = store};
   /* What is loaded of the past depends on the clock, which a write may have moved in no step. */
   if (depth == WITH_PAST && transaction_has_written(store)) store->state.step++;
   store->loaded_step = store->state.step;
@@ -48,11 +54,16 @@ TtlStatus load_span(TtlStore *store, Span wanted, Depth depth) {
   return status;
 }
 
+TtlStatus load_span(TtlStore *store, Span wanted, Depth depth) {
+  return load_walking(store, wanted, depth, false);
+}
+
 TtlStatus load_around(TtlStore *store, uint32_t bucket, Depth depth) {
   uint32_t count = 1;
-  if (depth == PRESENT_ONLY && ++store->loads > LOADS_BEFORE_WIDENING && store->leaf_buckets &&
-      store->leaf_buckets < BUCKETS) {
+  bool widen = ++store->loads > LOADS_BEFORE_WIDENING && depth == PRESENT_ONLY;
+  if (widen && store->leaf_buckets && store->leaf_buckets < BUCKETS)
     count = store->leaf_buckets * CHILDREN;
-  }
-  return load_span(store, (Span){bucket - bucket % count, count}, depth);
+  /* Under a limit, the rest of the leaf is the sample to evict from. */
+  bool narrow = store->loads <= NARROW_LOADS && !store_is_limited(store);
+  return load_walking(store, (Span){bucket - bucket % count, count}, depth, narrow);
 }

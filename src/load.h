@@ -6,9 +6,9 @@
 
 typedef enum { PRESENT_ONLY, WITH_PAST } Depth;
 
-/* Loads at least `wanted`. After a failure the store is stale. */
+/* Loads the whole of each leaf that has any of `wanted`. A failure may leave the store stale. */
 TtlStatus load_span(TtlStore *store, Span wanted, Depth depth);
-/* Loads one bucket's leaf, and its neighbours once this connection has shown that it will stay. */
+/* Loads one bucket, and ever more around it as this connection shows that it will stay. */
 TtlStatus load_around(TtlStore *store, uint32_t bucket, Depth depth);
 
 static inline const Coverage *coverage_for(const TtlStore *store, Depth depth) {

@@ -4,6 +4,8 @@
 #include "catalog.h"
 #include "compact.h"
 #include "dues.h"
+#include "load.h"
+#include "retention.h"
 #include "rows.h"
 
 /* A larger value is not copied down the trie or kept in memory. */
@@ -75,12 +77,28 @@ TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t
   return store->tail.batch.frames.size > LARGEST_TAIL_BYTES ? log_flush(store) : TTL_OK;
 }
 
+/* Frees the row of a head that is about to close, unless it will still be needed. Compaction would
+ * find it too, but only now can the value that replaces it have its pages. */
+static TtlStatus erase_large_value(TtlStore *store, Record head, const Record *closer) {
+  head.end = record_as_ending(closer);
+  if (!head.external || retention_keeps(store, &head)) return TTL_OK;
+  return rows_erase(store, ROW_VALUES + head.seq, ROW_VALUES + head.seq);
+}
+
+static TtlStatus put_large_value(TtlStore *store, const Record *record, uint64_t hash) {
+  Key key = {record->key, hash};
+  Entry head;
+  TRY(load_key(store, &key, PRESENT_ONLY));
+  if (record_is_head(record) && cache_find(&store->cache, &key, KIND_VALUE, &head)) {
+    TRY(erase_large_value(store, head.record, record));
+  }
+  return rows_put(store, ROW_VALUES + record->seq, record->value.bytes, record->value.size, NULL);
+}
+
 TtlStatus log_emit_new(TtlStore *store, Record *record, uint64_t hash) {
-  const TtlValue *value = &record->value;
   record->seq = ++store->state.ledger.seq;
-  record->external = store->durable && value->size > INLINE_VALUE_BYTES;
-  if (record->external)
-    TRY(rows_put(store, ROW_VALUES + record->seq, value->bytes, value->size, NULL));
+  record->external = store->durable && record->value.size > INLINE_VALUE_BYTES;
+  if (record->external) TRY(put_large_value(store, record, hash));
   return log_emit(store, record, hash, 0);
 }
 
@@ -92,7 +110,8 @@ TtlStatus log_emit_removal(TtlStore *store, const Record *head, uint64_t hash, R
                     .seq = ++store->state.ledger.seq,
                     .last = NEVER,
                     .end.reason = reason};
-  return log_emit(store, &removal, hash, (int64_t)head->value.size);
+  if (head->external) TRY(erase_large_value(store, *head, &removal));
+  return log_emit(store, &removal, hash, head->external ? 0 : (int64_t)head->value.size);
 }
 
 /* Erases the oldest stretch of dealt rows once the newest is full. */

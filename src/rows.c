@@ -29,9 +29,10 @@ TtlStatus rows_read_one(TtlStore *store, int64_t id, TtlRowVisitor *visit, void 
 }
 
 TtlStatus rows_put(TtlStore *store, int64_t id, const uint8_t *body, size_t size, uint64_t *sum) {
-  TtlRow row = {id, checksum(body, size, id), body, size};
-  TRY(store->rows.put(store->rows.context, &row));
-  store->rows_changed++;
+  TtlRow row = {id, checksum(body, size, id), body, size, id > ROW_LOG + 1};
+  TtlStatus status = store->rows.put(store->rows.context, &row);
+  store->rows_changed += status != TTL_STORAGE;
+  if (status) return TTL_STORAGE;
   if (sum) *sum = row.sum;
   return TTL_OK;
 }

@@ -31,6 +31,7 @@ typedef struct {
   int64_t seq;         /* the last one given out */
   int64_t keys, bytes; /* of all heads, loaded or not; kept only under a limit */
   int64_t claims_last; /* no claim lasts beyond this */
+  int64_t unmarked;    /* the latest renew, or delete of nothing, that left no mark (late.c) */
   int64_t due;         /* no head's `last` is before this */
 } Ledger;
 

@@ -26,10 +26,11 @@ static TtlStatus walk_leaf(TtlStore *store, TrieWalk *walk, const Node *leaf, Sp
                            const Batch *newer) {
   Batch records = {0};
   Dealer dealer = dealer_to_one(span, &records);
+  if (walk->narrow) dealer.wanted = walk->wanted;
   TtlStatus status = walk->with_archive ? node_read_log(store, leaf, ARCHIVE, &dealer) : TTL_OK;
   if (!status) status = node_read_log(store, leaf, RECENT, &dealer);
   if (!status) status = deal_frames(store, &dealer, newer);
-  if (!status) status = walk->visit(walk, span, &records);
+  if (!status) status = walk->visit(walk, dealer.wanted, &records);
   batch_free(store, &records);
   return status;
 }

@@ -7,6 +7,7 @@
 typedef struct TrieWalk {
   Span wanted;          /* one bucket, or the span of a node */
   bool with_archive;    /* without it, the closed records seen are not all there are */
+  bool narrow;          /* visits no more of a leaf than is wanted */
   const Coverage *skip; /* leaves out what this covers; may be NULL */
   /* Gets all the records of one leaf's span, oldest first, wherever they wait on the way to it. */
   TtlStatus (*visit)(struct TrieWalk *walk, Span span, const Batch *records);

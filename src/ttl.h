@@ -36,10 +36,11 @@ typedef enum {
   TTL_DEADLINE_OVERFLOW,
   TTL_NOT_A_COUNTER,
   TTL_COUNTER_OVERFLOW,
-  TTL_BEFORE_CLOCK,   /* a write at `time`, before the clock at `bound` */
-  TTL_CANNOT_BE_LATE, /* the same under late=apply, for a call that depends on order */
-  TTL_BEFORE_BACKUP,  /* a late write at `time`, before a backup or restore at `bound` */
-  TTL_UNCOVERED,      /* `time` is before `bound`, the oldest time that history covers */
+  TTL_BEFORE_CLOCK,    /* a write at `time`, before the clock at `bound` */
+  TTL_CANNOT_BE_LATE,  /* the same under late=apply, for a call that depends on order */
+  TTL_BEFORE_BACKUP,   /* a late write at `time`, before a backup or restore at `bound` */
+  TTL_BEFORE_UNMARKED, /* the same, before a call made under other options */
+  TTL_UNCOVERED,       /* `time` is before `bound`, the oldest time that history covers */
   TTL_NOT_EMPTY,
   TTL_LATE_NEEDS_MANUAL
 } TtlStatus;
@@ -95,11 +96,13 @@ typedef struct {
   uint64_t sum;
   const uint8_t *body;
   size_t size;
+  bool appends; /* in a put: the id is one past the highest, so there is no need to search */
 } TtlRow;
 
 typedef TtlStatus TtlRowVisitor(void *state, const TtlRow *row);
 
-/* Ranges include both ends. `read` goes in order of id and stops at a visitor's first failure. */
+/* Ranges include both ends. `read` goes in order of id and stops at a visitor's first failure.
+ * `put` gives TTL_BROKEN if it failed but left the row written. */
 typedef struct {
   void *context;
   TtlStatus (*read)(void *context, int64_t first, int64_t last, TtlRowVisitor *visit, void *state);

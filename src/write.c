@@ -47,7 +47,9 @@ static TtlStatus check_late(TtlStore *store, TtlOp op, int64_t now) {
   const Backup *newest = backups_at(store, INT64_MAX);
   int64_t barrier = later(store->state.catalog.last_restore, newest ? newest->time : INT64_MIN);
   if (now < barrier) return clock_refuse(store, TTL_BEFORE_BACKUP, now, barrier);
-  return now < horizon ? clock_refuse(store, TTL_UNCOVERED, now, horizon) : TTL_OK;
+  if (now < horizon) return clock_refuse(store, TTL_UNCOVERED, now, horizon);
+  int64_t unmarked = store->state.ledger.unmarked;
+  return now < unmarked ? clock_refuse(store, TTL_BEFORE_UNMARKED, now, unmarked) : TTL_OK;
 }
 
 static TtlStatus move_clock(Write *write) {
@@ -68,6 +70,7 @@ static bool is_worth_a_row(const Write *write, const State *before) {
   const TtlStore *store = write->store;
   const State *state = &store->state;
   if (state->step != before->step || store->tail.catalog_changed || write->thorough) return true;
+  if (state->ledger.unmarked != before->ledger.unmarked) return true;
   if (ttl_options(store)->wall_clock && write->request->op != TTL_SWEEP) return false;
   return state->ledger.clock != before->ledger.clock ||
          state->ledger.started != before->ledger.started;

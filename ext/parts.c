@@ -1,0 +1,90 @@
+#include "parts.h"
+
+#include "convert.h"
+
+#include <math.h>
+
+/* GLOB matches any key by its text. These are in the order of keys. */
+enum { PART_NUMBERS, PART_TEXT, PART_BLOBS, PATTERN_PARTS };
+
+void parts_clear(Parts *parts) {
+  if (!parts->in_use) return;
+  for (size_t i = 0; parts->keys && i < parts->count; i++) sqlite3_value_free(parts->keys[i]);
+  sqlite3_free(parts->keys);
+  sqlite3_free(parts->prefix);
+  *parts = (Parts){0};
+}
+
+static int add_key(Parts *parts, sqlite3_value *key) {
+  size_t count = parts->count;
+  if (!(count & (count - 1))) { /* full at each power of two */
+    sqlite3_value **keys =
+        sqlite3_realloc64(parts->keys, (2 * count + 1) * sizeof(sqlite3_value *));
+    if (!keys) return SQLITE_NOMEM;
+    parts->keys = keys;
+  }
+  parts->keys[count] = sqlite3_value_dup(key);
+  return parts->keys[parts->count++] ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int parts_from_list(Parts *parts, Link *link, sqlite3_value *list) {
+  sqlite3_value *key;
+  int code = sqlite3_vtab_in_first(list, &key);
+  for (parts->in_use = true; !code; code = sqlite3_vtab_in_next(list, &key)) {
+    int type = sqlite3_value_type(key);
+    /* Several numbers could each let the same text key through. */
+    if ((type == SQLITE_INTEGER || type == SQLITE_FLOAT) && ttl_has_numerals(link->store)) {
+      parts_clear(parts);
+      return SQLITE_OK;
+    }
+    if (type != SQLITE_NULL && add_key(parts, key)) return fail_for_memory(link->connection);
+  }
+  return code == SQLITE_DONE ? SQLITE_OK : fail(link->connection, code, "%s", sqlite3_errstr(code));
+}
+
+/* The prefix stops short of non-ASCII, where GLOB goes by characters rather than bytes. */
+int parts_from_pattern(Parts *parts, Link *link, sqlite3_value *pattern) {
+  TtlValue text;
+  TRY(read_value(link->connection, pattern, &text));
+  size_t size = 0;
+  while (text.type == TTL_TEXT && size < text.size && size < PATTERN_PREFIX_BYTES &&
+         text.bytes[size] < 0x80 && !strchr("*?[", text.bytes[size])) {
+    size++;
+  }
+  if (!size) return SQLITE_OK;
+  parts->prefix = sqlite3_malloc64(size);
+  if (!parts->prefix) return fail_for_memory(link->connection);
+  memcpy(parts->prefix, text.bytes, size);
+  parts->prefix_size = size;
+  parts->count = PATTERN_PARTS;
+  parts->in_use = true;
+  return SQLITE_OK;
+}
+
+static void bound_by_prefix(const Parts *parts, size_t which, Part *part) {
+  size_t size = parts->prefix_size;
+  if (which == PART_NUMBERS) {
+    bool may_match = strchr("-0123456789I", parts->prefix[0]); /* I for Inf */
+    part->low = (TtlValue){TTL_REAL, sizeof(double), .real = may_match ? -INFINITY : INFINITY};
+    part->high = (TtlValue){TTL_REAL, sizeof(double), .real = -part->low.real};
+    return;
+  }
+  memcpy(part->past_prefix, parts->prefix, size);
+  part->past_prefix[size - 1]++;
+  part->low = (TtlValue){which == PART_TEXT ? TTL_TEXT : TTL_BLOB, size, .bytes = parts->prefix};
+  part->high = (TtlValue){part->low.type, size, .bytes = part->past_prefix};
+}
+
+int parts_next(Parts *parts, Connection *connection, Part *part) {
+  size_t index = parts->next++;
+  part->query = parts->whole;
+  if (parts->keys) {
+    part->query.key = &part->low;
+    return read_value(connection, parts->keys[index], &part->low);
+  }
+  bound_by_prefix(parts, parts->whole.descending ? PATTERN_PARTS - 1 - index : index, part);
+  part->query.low = &part->low;
+  part->query.high = &part->high;
+  part->query.loose = false;
+  return SQLITE_OK;
+}
