@@ -20,7 +20,7 @@ VERSION = $(shell sed -n 's/.*define TTLSTORE_VERSION "\(.*\)"/\1/p' ext/ttlstor
 LIBRARY = $(BUILD)/ttlstore.$(SUFFIX)
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libxxhash-dev
 
-.PHONY: all clean
+.PHONY: all lint clean
 all: $(LIBRARY)
 
 # Variants of the library for tests, each in a folder of its own. Tiny nodes make a few keys go
@@ -36,6 +36,20 @@ $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 	@mkdir -p $(@D)
 	@printf '#include "%s"\n' $(SOURCES) > $(@D)/unit.c
 	$(CC) -iquote . $(BASE_FLAGS) $(CFLAGS) $(VARIANT) $(SHARED_FLAGS) -o $@ $(@D)/unit.c $(LDFLAGS)
+
+# `make -j lint` is quicker. The Python, JavaScript and shell of the packages have `lint-packages`.
+C_FILES = $(shell find src ext test -name '*.[ch]')
+LINT_FLAGS = $(BASE_FLAGS) -Iext -DSUFFIX='"$(SUFFIX)"'
+lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck .ci/run .ci/need
+	! grep -n '#include <sqlite' src/*
+
+$(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(LINT_FLAGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
 
 clean:
 	rm -rf $(BUILD)

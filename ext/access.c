@@ -68,10 +68,17 @@ static int read_lockless(Link *link, Reading *read, void *state) {
   return code;
 }
 
+/* Whether the count of changes takes in every commit even without a lock. It does for a main
+ * database with no file, which only its own pager can change, and while the WAL shows no commit. */
+static bool count_is_current(const Link *link, const WalHeader *header) {
+  if (header) return link->wal.is_armed && memcmp(header, &link->wal.header, sizeof *header) == 0;
+  const char *file = link->in_main ? sqlite3_db_filename(link->connection->db, NULL) : NULL;
+  return file && !*file && !may_have_been_replaced(link);
+}
+
 static bool is_unchanged(const Link *link, const WalHeader *header) {
-  return link->wal.is_armed && memcmp(header, &link->wal.header, sizeof *header) == 0 &&
-         !link->busy && !link->doubted && !ttl_is_stale(link->store) &&
-         lock_data_version(link) == link->data_version;
+  return !link->busy && !link->doubted && !ttl_is_stale(link->store) &&
+         count_is_current(link, header) && lock_data_version(link) == link->data_version;
 }
 
 int access_read(Link *link, Reading *read, void *state, bool repeatable) {
@@ -80,7 +87,7 @@ int access_read(Link *link, Reading *read, void *state, bool repeatable) {
   /* The header is copied before the lock is taken, so it can only be older than what is read. */
   WalHeader header;
   bool has_header = wal_read_header(&link->wal, db, &header);
-  if (has_header && repeatable && is_unchanged(link, &header)) {
+  if (repeatable && is_unchanged(link, has_header ? &header : NULL)) {
     link->overtaken = false;
     int code = read_lockless(link, read, state);
     if (!link->overtaken) return code;

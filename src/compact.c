@@ -209,6 +209,6 @@ static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incom
 }
 
 TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, bool thorough) {
-  Pass pass = {store, thorough, 4 * later((int64_t)tail->frames.size, TTL_NODE_BYTES)};
+  Pass pass = {store, thorough, 4 * TTL_NODE_BYTES};
   return push_into(&pass, root, ALL_BUCKETS, tail, true);
 }
