@@ -135,7 +135,7 @@ namespace eval steps {
   # Changes an option to another value that the test allows.
   proc configure {} {
     set was_limited [model::is_limited]
-    set option [pick {history history jitter max_keys max_bytes}]
+    set option [pick {history history jitter max_keys max_bytes late}]
     set value [pick [dict get $trial::allowed $option]]
     if {$option eq "history"} {set value [expr {$value * $times::tick}]}
     if {!$was_limited && [string match max_* $option] && $value < Inf} {

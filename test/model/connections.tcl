@@ -87,7 +87,8 @@ namespace eval connections {
     if {[setup place] eq "attached"} {
       sql {ATTACH 'model.db' AS other; PRAGMA other.synchronous = OFF}
     }
-    sql "PRAGMA journal_mode = [setup journal]"
+    # A large transaction would otherwise lock readers out before it commits.
+    sql "PRAGMA journal_mode = [setup journal]; PRAGMA cache_spill = OFF"
   }
 
   proc close {number} {

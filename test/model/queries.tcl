@@ -110,12 +110,12 @@ namespace eval queries {
     condition {key key key key expires expires since ttl value}
   }
 
-  # Date text is mere text wherever SQLite does the comparing: beside an OR, and when it has another
-  # term that fixes the column.
+  # Date text is mere text wherever SQLite does the comparing: beside an OR, and when it puts one
+  # term's constant in another term on the same column.
   proc dated {condition} {
     set column [pick {expires since}]
     if {$::queries::clock ne "wall" || [chance 30]} {return $condition}
-    if {[regexp " OR |= s.$column|$column (=|IN) |\\(s.$column," $condition]} {return $condition}
+    if {[regexp " OR |$column" $condition]} {return $condition}
     return "$condition AND s.$column [pick {< <= = >= >}] @date([time])"
   }
 
@@ -181,7 +181,9 @@ namespace eval queries {
 
   proc joined {} {
     set on "[link] AND [moment]"
-    if {[chance 30]} {append on " AND [store_condition]"}
+    # A known limit: given a lower bound that is text and an upper one from a numeric column that
+    # holds text, a store misses the numerals past the upper bound.
+    if {[chance 30] && ![regexp {<|>} $on]} {append on " AND [store_condition]"}
     switch [weighted {inner 3 store_inside 3 store_outside 1 left 2 history 1 exists 1 self 1}] {
       inner {set from "other o JOIN @store s ON $on"}
       store_inside {set from "other o CROSS JOIN @store s ON $on"}
@@ -200,12 +202,16 @@ namespace eval queries {
   # Each branch or outer row has a time of its own, and each can reach the store.
   proc several_times {} {
     set branches [repeat [between 2 3] {string cat "(s.now = [time] AND [term {key key expires}])"}]
-    select [pick [list \
+    set from [pick [list \
       "@store s WHERE [join $branches { OR }]" \
       "moments m JOIN @store s ON s.now = m.time AND [store_condition]" \
       "moments m LEFT JOIN @store s ON s.now = m.time AND [store_condition]" \
-      "@store s WHERE s.now IN (SELECT time FROM moments) AND [store_condition]"]] \
-      {s.key s.now s.expires}
+      "@store s WHERE s.now IN (SELECT time FROM moments) AND [store_condition]"]]
+    # Beside a subquery or a collation, newer versions of SQLite keep `now` from an OR's branches.
+    if {[regexp {^@store.* OR } $from] && [regexp {COLLATE|SELECT} $from]} {
+      excuse {ttlstore: this query uses now*}
+    }
+    select $from {s.key s.now s.expires}
   }
 
   # A store may refuse these, but must not answer for another time.

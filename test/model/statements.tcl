@@ -22,6 +22,12 @@ namespace eval steps {
     return " AND now = [times::now $now]"
   }
 
+  # The look-up is a use even if the write then fails.
+  proc where_key {key now} {
+    if {$now >= $model::store(oldest)} {model::touch $key $now}
+    return "key = [data::spelling $key]"
+  }
+
   # Returns whether the row is written; a conflict is refused unless the mode resolves it.
   proc insert_row {mode key value now ttl expires} {
     if {$ttl <= 0} {model::refuse *}
@@ -71,8 +77,8 @@ namespace eval steps {
   }
 
   # {row call}: one row for the op column, and the same for the model.
-  proc event {op now} {
-    lassign [list [data::key] NULL Inf] key value ttl
+  proc event {op now key} {
+    lassign {NULL Inf} value ttl
     switch $op {
       set {
         lassign [list [data::value] [times::ttl]] value ttl
@@ -95,18 +101,33 @@ namespace eval steps {
   proc log {} {
     set ops {set 8 renew 8 delete 2}
     if {[chance 25] && ![has_exact_lru]} {lappend ops incr 1 backup 1 restore 1 sweep 1}
-    set events [lmap now [batch_times] {event [weighted $ops] $now}]
+    set events [lmap now [batch_times] {event [weighted $ops] $now [data::key]}]
     if {[chance 15]} {
       set now [expr {[times::present] + ([model::is_wall] ? 0 : 100)}]
-      lappend events [event [pick {set backup restore sweep}] $now] [event unheard_of $now]
+      set op [pick {set backup restore sweep}]
+      lappend events [event $op $now [data::key]] [event unheard_of $now 1]
     }
+    expect_events $events
+  }
+
+  proc expect_events {events} {
     expect_change [op_sql [lmap event $events {lindex $event 0}]] {
       llength [lmap event $events {eval [lindex $event 1]}]
     }
   }
 
-  proc expect_update {condition keys} {
-    lassign [list [times::for_write] [data::value] [times::ttl]] now value ttl
+  # Enough at once to fill and empty pages, trees and the undo log.
+  proc flood {} {
+    set now [expr {max([times::for_write], [times::present])}]
+    set ops [pick {{set 1} {set 1} {set 3 renew 3 delete 1} {renew 1} {delete 1}}]
+    set keys [lrange $data::keys 0 [pick {20 end end}]]
+    expect_events [repeat [between 100 [llength $data::keys]] {
+      event [weighted $ops] $now [pick $keys]
+    }]
+  }
+
+  proc expect_update {condition keys now} {
+    lassign [list [data::value] [times::ttl]] value ttl
     set expires [expr {$now + $ttl}]
     set columns [pick {value value ttl expires {value ttl} {value expires}}]
     set given [list value $value ttl [times::duration $ttl] expires [times::instant $expires]]
@@ -128,13 +149,13 @@ namespace eval steps {
   }
 
   proc update {} {
-    set key [data::key]
-    expect_update "key = [data::spelling $key]" [list $key]
+    lassign [list [data::key] [times::for_write]] key now
+    expect_update [where_key $key $now] [list $key] $now
   }
 
   # Under a size limit the outcome would depend on the order of the rows.
   proc update_all {} {
-    if {![model::is_limited]} {expect_update 1 [model::keys]}
+    if {![model::is_limited]} {expect_update 1 [model::keys] [times::for_write]}
   }
 
   proc rename_key {} {
@@ -161,7 +182,7 @@ namespace eval steps {
 
   proc delete_row {} {
     lassign [list [data::key] [times::for_event]] key now
-    expect_change "DELETE FROM [store] WHERE key = [data::spelling $key][and_now $now]" {
+    expect_change "DELETE FROM [store] WHERE [where_key $key $now][and_now $now]" {
       model::require_covered $now
       expr {[model::is_live $key $now] && [model::delete $key $now]}
     }

@@ -19,7 +19,7 @@ namespace eval model {
   proc reset {} {
     variable store
     array set store {
-      clock -Inf changed -Inf oldest -Inf restored -Inf
+      clock -Inf changed -Inf oldest -Inf barrier -Inf
       events {} versions {} backups {} claims {} recency {}
     }
   }
@@ -80,7 +80,14 @@ namespace eval model {
   proc earliest_write {} {
     variable store
     set backup_times [lmap backup $store(backups) {lindex $backup 0}]
-    tcl::mathfunc::max $store(oldest) $store(restored) {*}$backup_times
+    tcl::mathfunc::max $store(oldest) $store(barrier) {*}$backup_times
+  }
+
+  # For an event that makes no version. Only late=apply keeps it, so without that option no write
+  # can be put before it afterwards.
+  proc forget {now} {
+    variable store
+    if {$store(late) eq "error" && $store(history) != 0} {set store(barrier) $now}
   }
 
   # For sets, deletes and renews, which late=apply accepts in any order.
@@ -267,12 +274,14 @@ namespace eval model {
     set was_live [is_live $key $now]
     dict unset ::model::store(claims) $key
     record $key $now deleted
+    if {!$was_live} {forget $now}
     return $was_live
   }
 
   proc renew {key now} {
     require_placeable $now
     record $key $now renewed $::model::store(jitter)
+    forget $now
     use $key
     is_live $key $now
   }
@@ -319,8 +328,12 @@ namespace eval model {
   }
 
   proc configure {option value} {
+    variable store
     advance [present]
-    set ::model::store($option) $value
+    if {$option eq "jitter" && $value != $store(jitter) && $store(late) eq "apply"} {
+      set store(barrier) $store(clock)
+    }
+    set store($option) $value
     advance [present]
     make_room
     return NULL
@@ -389,7 +402,7 @@ namespace eval model {
       record $key $now replaced $value [deadline $key $now $remaining 0] $remaining
       use $key
     }
-    array set store [list claims {} restored $now]
+    array set store [list claims {} barrier $now]
     change $now
     return 1
   }

@@ -36,7 +36,7 @@ namespace eval trial {
     writer {
       put 60 delete 9 renew 24 increment 12 take 6 claim 10 fill 7 release 3
       insert 24 log 12 update 14 update_all 2 rename_key 3 delete_row 5 delete_all 1
-      write_while_scanning 2 sweep 6 backup 6 restore 4 drop_backup 3 reset 1 configure 2
+      flood 0 write_while_scanning 2 sweep 6 backup 6 restore 4 drop_backup 3 reset 1 configure 2
       begin 5 savepoint 6 release_savepoint 3 rollback_to 6 commit 8 rollback 4 change_schema 3
     }
     reader {get 36 look_up 14 key_history 8 snapshot 3}
