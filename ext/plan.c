@@ -8,7 +8,7 @@
 #define BOUND_SELECTIVITY 30
 /* Enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
 #define RELUCTANCE 1e7
-#define MOST_OR_BRANCHES 8.0
+#define WHOLE_SCAN_RELUCTANCE 100
 #define LAST_RESORT 1e30
 
 typedef struct {
@@ -122,7 +122,7 @@ static void take_pattern(Planner *planner, int constraint) {
 /* Bounds choose the index, and failing those ORDER BY does. Returns the rows expected. */
 static double choose_order(Planner *planner) {
   sqlite3_index_info *info = planner->info;
-  if (has_term(planner, 'k', "=")) return planner->flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : 1;
+  if (has_term(planner, 'k', "=")) return 1;
   int key_bounds = has_term(planner, 'k', "<*") + has_term(planner, 'k', ">*");
   int end_bounds = has_term(planner, 'e', "=<{") + has_term(planner, 'e', "=>}");
   Field order =
@@ -154,20 +154,19 @@ static double weigh_time(Planner *planner) {
 }
 
 /* Only a comparison that is handed to the table can be with a date: SQLite itself puts any number
- * before any text. So steer it from plans that keep one, which includes one scan for a whole OR.
- * It splits the OR if each branch takes a term, even in vain, and looks cheaper. Returns a factor
- * for the cost. */
-static double weigh_dates(Planner *planner) {
+ * before any text. So steer it from plans that keep one, which includes one scan for a whole OR. It
+ * splits the OR if each branch takes a term, even in vain, and looks much cheaper than that scan.
+ */
+static void steer_for_dates(Planner *planner) {
   sqlite3_index_info *info = planner->info;
-  if (planner->misses_time) return RELUCTANCE;
-  for (int i = 0; !strpbrk(planner->terms, "kes") && i < info->nConstraint; i++) {
+  for (int i = 0; !strpbrk(planner->terms, "kes-") && i < info->nConstraint; i++) {
     Field field = constrained_field(planner, i);
     if (!info->aConstraint[i].usable || field == FIELD_NOW || field >= FIELD_STORE) continue;
     take_term(planner, i, '-', '-');
     sqlite3_vtab_in(info, i, true);
-    return 1 / MOST_OR_BRANCHES;
   }
-  return 1;
+  if (!strpbrk(planner->terms, "kes-")) info->estimatedCost *= WHOLE_SCAN_RELUCTANCE;
+  if (planner->misses_time) info->estimatedCost *= RELUCTANCE;
 }
 
 int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
@@ -180,10 +179,10 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   for (int i = 0; i < info->nConstraint; i++) take_pattern(&planner, i);
 
   double rows = choose_order(&planner);
-  info->estimatedRows = (sqlite3_int64)rows;
+  /* A list costs no more than a key, or SQLite would rather split the OR that it came from. */
+  info->estimatedRows = planner.flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : (sqlite3_int64)rows;
   info->estimatedCost = rows * 2 * (link ? weigh_time(&planner) : 1);
-  if (!link || ttl_is_stale(link->store) || link_has_wall_clock(link))
-    info->estimatedCost *= weigh_dates(&planner);
+  if (!link || ttl_is_stale(link->store) || link_has_wall_clock(link)) steer_for_dates(&planner);
   info->idxNum = planner.flags;
   info->idxStr = sqlite3_mprintf("%s", planner.terms);
   info->needToFreeIdxStr = true;

@@ -57,7 +57,7 @@ static const struct {
     [TTL_BEFORE_UNMARKED] =
         {SQLITE_ERROR, true,
          "a write at %s cannot be placed before the renew or delete at %s, which was made before "
-         "late=apply or jitter was set; to start again, use ttl_reset"},
+         "late=apply was set; to start again, use ttl_reset"},
     [TTL_UNCOVERED] = {SQLITE_ERROR, true,
                        "%s is before %s, the oldest time covered; the history option keeps more"},
     [TTL_NOT_EMPTY] = {SQLITE_ERROR, false,

@@ -58,9 +58,8 @@ TtlStatus clock_last_instant(const TtlStore *store, int64_t now, int64_t duratio
 }
 
 TtlStatus clock_deadline(const TtlStore *store, const TtlValue *key, int64_t now, int64_t ttl,
-                         int64_t *last) {
+                         int64_t jitter, int64_t *last) {
   TRY(clock_last_instant(store, now, ttl, last));
-  int64_t jitter = ttl_options(store)->jitter;
   if (!jitter || !ttl) return TTL_OK;
   int64_t most =
       ttl / TTL_JITTER_WHOLE * jitter + ttl % TTL_JITTER_WHOLE * jitter / TTL_JITTER_WHOLE;

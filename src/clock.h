@@ -16,9 +16,9 @@ int64_t clock_write_time(TtlStore *store, const TtlRequest *request);
 
 /* The last live instant of something that lasts `duration` from `now`; NEVER for 0. */
 TtlStatus clock_last_instant(const TtlStore *store, int64_t now, int64_t duration, int64_t *last);
-/* The same for a key's ttl, which jitter may shorten. */
+/* The same for a key's ttl, which `jitter` may shorten. */
 TtlStatus clock_deadline(const TtlStore *store, const TtlValue *key, int64_t now, int64_t ttl,
-                         int64_t *last);
+                         int64_t jitter, int64_t *last);
 
 /* Returns `status`, with both of the store's times in the fault. */
 TtlStatus clock_refuse(TtlStore *store, TtlStatus status, int64_t time, int64_t bound);

@@ -52,9 +52,7 @@ TtlStatus op_configure(Write *write) {
     TRY(require_empty(store));
     TRY(op_reset(write));
   }
-  /* Marks do not say what jitter their renews had. */
-  if (ttl_options(store)->apply_late && options->jitter != ttl_options(store)->jitter)
-    ledger->unmarked = ledger->clock;
+
   bool was_limited = store_is_limited(store);
   store->state.catalog.floor = clock_horizon(store);
   store->state.catalog.options = *options;

@@ -50,8 +50,7 @@ static TtlStatus requested_deadline(const Write *write, Record *version, bool *i
   version->ttl = request->ttl;
   *is_over = request->has_expires && expires <= write->now;
   if (!request->has_expires) {
-    return clock_deadline(write->store, &write->key.value, write->now, request->ttl,
-                          &version->last);
+    return write_deadline(write, request->ttl, &version->last);
   }
   if (*is_over) return TTL_OK;
   version->last = expires - 1;
@@ -157,7 +156,7 @@ static TtlStatus renew_head(Write *write, bool *is_live) {
   *is_live = live.handle;
   if (!live.handle) return late_mark(write, &write->key, KIND_RENEW_MARK, 0);
   int64_t last;
-  TRY(clock_deadline(store, &write->key.value, write->now, live.record.ttl, &last));
+  TRY(write_deadline(write, live.record.ttl, &last));
   if (last == live.record.last) {
     cache_use(&store->cache, live.handle);
   } else {

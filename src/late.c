@@ -56,6 +56,12 @@ static TtlStatus find_renew(Write *write, int64_t time, int64_t seq, Entry *befo
   return timeline_find(cache, &write->key, KIND_RENEW_MARK, time, seq, before, after);
 }
 
+static TtlStatus renewed_deadline(const Write *write, const Record *mark, int64_t ttl,
+                                  int64_t *last) {
+  int64_t jitter = earlier(mark->ttl, TTL_JITTER_WHOLE);
+  return clock_deadline(write->store, &write->key.value, mark->since, ttl, jitter, last);
+}
+
 static bool comes_ahead(int64_t time, int64_t seq, int64_t other_time, int64_t other_seq) {
   return time < other_time || (time == other_time && seq < other_seq);
 }
@@ -74,7 +80,7 @@ static TtlStatus follow_renews(Write *write, int64_t ttl, Ending end, int64_t kn
       *last = known_last;
       break;
     }
-    TRY(clock_deadline(write->store, &write->key.value, time, ttl, last));
+    TRY(renewed_deadline(write, &renew.record, ttl, last));
   }
   return TTL_OK;
 }
@@ -86,7 +92,7 @@ static TtlStatus unwind_renews(Write *write, Record *version) {
   TRY(find_renew(write, write->now, MAX_SEQ, &renew, NULL));
   if (renew.handle &&
       comes_ahead(version->since, version->seq, renew.record.since, renew.record.seq)) {
-    TRY(clock_deadline(write->store, &write->key.value, renew.record.since, version->ttl, &last));
+    TRY(renewed_deadline(write, &renew.record, version->ttl, &last));
   }
   /* It was live, so a deadline before now only means that the renew is no longer kept. */
   if (last >= write->now) version->last = last;
@@ -133,13 +139,14 @@ TtlStatus late_renew(Write *write, bool *is_live) {
 
   const Record *version = &gap.before.record;
   int64_t last;
-  TRY(clock_deadline(write->store, &write->key.value, write->now, version->ttl, &last));
+  TRY(write_deadline(write, version->ttl, &last));
   TRY(follow_renews(write, version->ttl, gap.next, version->last, &last));
   if (last != version->last) TRY(renew_version(write, version, last, gap.next));
   return late_mark(write, &write->key, KIND_RENEW_MARK, version->ttl);
 }
 
-/* A mark is closed from the start, and its ending tells retention how long it can matter. */
+/* A mark is closed from the start, and its ending tells retention how long it can matter. In
+ * place of a ttl it has the jitter of its day. */
 TtlStatus late_mark(Write *write, const Key *key, Kind kind, int64_t ttl) {
   const TtlOptions *options = ttl_options(write->store);
   if (!options->apply_late) {
@@ -150,6 +157,7 @@ TtlStatus late_mark(Write *write, const Key *key, Kind kind, int64_t ttl) {
   Record mark = {.kind = kind,
                  .key = key->value,
                  .since = write->now,
+                 .ttl = options->jitter,
                  .last = NEVER,
                  .end = {DELETED, saturating_add(write->now, ttl), 0}};
   return log_emit_new(write->store, &mark, key->hash);

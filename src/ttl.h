@@ -39,7 +39,7 @@ typedef enum {
   TTL_BEFORE_CLOCK,    /* a write at `time`, before the clock at `bound` */
   TTL_CANNOT_BE_LATE,  /* the same under late=apply, for a call that depends on order */
   TTL_BEFORE_BACKUP,   /* a late write at `time`, before a backup or restore at `bound` */
-  TTL_BEFORE_UNMARKED, /* the same, before a call made under other options */
+  TTL_BEFORE_UNMARKED, /* the same, before a call made without late=apply */
   TTL_UNCOVERED,       /* `time` is before `bound`, the oldest time that history covers */
   TTL_NOT_EMPTY,
   TTL_LATE_NEEDS_MANUAL

@@ -8,7 +8,7 @@
 #ifndef TTL_WRITE_H
 #define TTL_WRITE_H
 
-#include "store.h"
+#include "clock.h"
 
 typedef struct {
   TtlStore *store;
@@ -62,6 +62,12 @@ TtlStatus op_sweep(Write *write);
 
 static inline bool is_late(const Write *write) {
   return write->now < write->store->state.ledger.clock;
+}
+
+/* The last live instant of the key, if its ttl counts from this write. */
+static inline TtlStatus write_deadline(const Write *write, int64_t ttl, int64_t *last) {
+  return clock_deadline(write->store, &write->key.value, write->now, ttl,
+                        ttl_options(write->store)->jitter, last);
 }
 
 static inline TtlStatus answer(const Write *write, int64_t number) {
