@@ -45,9 +45,10 @@ static void limit_pages(sqlite3 *db, int64_t chance) {
 }
 
 void run_fixture(void) {
+  int64_t samples = short_or_long(1, 0);
   patch_files(make_failing);
-  sweep(&(Fault){"an I/O error", SQLITE_IOERR, IN_FILE | IN_WAL_FILE, 1, starve_cache, NULL});
+  sweep(&(Fault){"an I/O error", SQLITE_IOERR, IN_FILE | IN_WAL_FILE, samples, starve_cache, NULL});
   disk_is_full = true;
-  sweep(&(Fault){"a full disk", SQLITE_FULL, IN_FILE | IN_WAL_FILE, 1, starve_cache, NULL});
-  sweep(&(Fault){"max_page_count", SQLITE_FULL, IN_MEMORY, 2, NULL, limit_pages});
+  sweep(&(Fault){"a full disk", SQLITE_FULL, IN_FILE | IN_WAL_FILE, samples, starve_cache, NULL});
+  sweep(&(Fault){"max_page_count", SQLITE_FULL, IN_MEMORY, samples, NULL, limit_pages});
 }

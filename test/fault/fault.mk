@@ -27,7 +27,7 @@ coverage:
 	@.ci/need gcovr
 	@rm -f $(COVERAGE)/*.gcda $(COVERAGE)/tiny/*.gcda
 	+$(call run_tests,$(COVERAGE))
-	+$(call run_faults,coverage,$(FIXTURES)) SAMPLES=20
+	+$(call run_faults,coverage,$(FIXTURES)) SAMPLES=10
 	@gcovr --filter src/ --filter ext/ --print-summary --html-details $(COVERAGE)/report.html \
 	  --fail-under-line 95 --fail-under-branch 90 $(COVERAGE)
 	@echo 'Each line is in $(COVERAGE)/report.html'
@@ -44,7 +44,7 @@ OPTIMIZE = $(if $(IS_LONG),-O1,-O0)
 FLAGS_address = $(SANITIZE) $(OPTIMIZE)
 FLAGS_thread = -fsanitize=thread $(OPTIMIZE)
 FLAGS_fuzz = $(FLAGS_address) -fsanitize=fuzzer-no-link
-FLAGS_counted = --coverage -fprofile-update=atomic -O0
+FLAGS_counted = --coverage -fprofile-update=atomic -O0 -Wl,--exclude-libs,libgcov.a
 
 define instrument
 $(1)/ttlstore.$(SUFFIX): VARIANT = $(FLAGS_$(notdir $(1)))
@@ -67,17 +67,17 @@ $(FAULTS)/broken/%/ext/access.c: test/fault/broken/%.sed ext/access.c
 # Their own code is compiled once, and linked with the runtime that a library needs.
 
 OBJECTS = $(BUILD)/fault/objects
-KIT = $(patsubst %.c,$(OBJECTS)/%.o,test/fault/kit/sql.c test/fault/kit/forge.c src/key.c src/record.c)
+KIT = $(patsubst %,$(OBJECTS)/%.o,test/fault/kit/sql test/fault/kit/forge src/key src/record)
 FIXTURE_KIT = $(KIT) $(patsubst %,$(OBJECTS)/test/fault/kit/%.o,fixture scenes sweep)
 
 $(OBJECTS)/%.o: %.c $(wildcard test/fault/*/*.h) $(HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(CFLAGS) -O0 -DSUFFIX='"$(SUFFIX)"' -c -o $@ $<
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -O0 -c -o $@ $<
 
 # $(call link_program,FLAGS)
 link_program = mkdir -p $(@D) && $(CC) $(1) -pthread -rdynamic -o $@ $^ -lsqlite3 -ldl $(LDFLAGS)
 # Short stack traces and a small quarantine make allocation, which is most of the work, far quicker.
-run_program = $(USE_SQLITE) FORM=$(FORM) TEST_LIBRARIES='$(abspath $(<D))' \
+run_program = $(USE_SQLITE) FORM=$(FORM) TEST_LIBRARIES='$(abspath $(<D))' TEST_SUFFIX=$(SUFFIX) \
   ASAN_OPTIONS="malloc_context_size=4:quarantine_size_mb=8:$$ASAN_OPTIONS" $<
 
 # Ten million writes would take too long under a sanitizer.

@@ -21,6 +21,8 @@ static void set_authorizer(sqlite3 *db) {
 }
 
 void run_fixture(void) {
-  sweep(&(Fault){"an interrupt", SQLITE_INTERRUPT, IN_TEMP | IN_MEMORY, 1, watch_progress, NULL});
-  sweep(&(Fault){"a refusal", SQLITE_AUTH, IN_TEMP | IN_MEMORY, 1, set_authorizer, NULL});
+  int64_t samples = short_or_long(1, 50);
+  sweep(&(Fault){"an interrupt", SQLITE_INTERRUPT, IN_TEMP | IN_MEMORY, samples, watch_progress,
+                 NULL});
+  sweep(&(Fault){"a refusal", SQLITE_AUTH, IN_TEMP | IN_MEMORY, samples, set_authorizer, NULL});
 }

@@ -34,15 +34,6 @@ static void check_oversized(const char *schema) {
 
 /* ---- Huge numbers in damaged rows ---- */
 
-static sqlite3 *open_small_store(void) {
-  seed_sqlite(1);
-  sqlite3 *db = open_database(":memory:");
-  must(db,
-       "CREATE VIRTUAL TABLE s USING ttlstore(max_keys=99); REPLACE INTO s(key, value, now, ttl)"
-       " SELECT i, zeroblob(i), i, 50 FROM " SERIES(24) "; SELECT ttl_backup(30, 's')");
-  return db;
-}
-
 /* Returns whether the damage was reported, by an error other than running out of memory. */
 static bool is_refused(sqlite3 *db, const char *what) {
   static const char *const uses[] = {"SELECT * FROM ttl_history('s')", "SELECT ttl_count(30, 's')",
@@ -69,8 +60,8 @@ static void check_huge_lengths(void) {
                {"a value longer than its row", 0, TTL_MAX_VALUE_BYTES, false},
                {"a large value that has no row", 0, TTL_MAX_VALUE_BYTES, true}};
   for (size_t i = 0; i < COUNT(cases); i++) {
-    sqlite3 *db = open_small_store();
-    forge_record(db, 30, 1000,
+    sqlite3 *db = open_sample_store("max_keys=99");
+    forge_record(db, 40, 1000,
                  &(Record){.key = {.type = TTL_BLOB, .size = cases[i].key_size},
                            .value = {.type = TTL_BLOB, .size = cases[i].value_size},
                            .external = cases[i].external,
@@ -85,13 +76,13 @@ static void check_huge_lengths(void) {
 static void check_huge_counts(void) {
   static const uint64_t numbers[] = {1 << 26, UINT64_C(1) << 47, INT64_MAX};
   int64_t stride = short_or_long(23, 1), tried = 0, refused = 0;
-  sqlite3 *sound = open_small_store();
+  sqlite3 *sound = open_sample_store("max_keys=99");
   for (Row row = row_at(sound, 0); row.id >= 0; row = row_at(sound, row.id + 1)) {
     for (size_t i = 0; i < COUNT(numbers) * (row.size < 24 ? row.size : 24); i++) {
       if (tried++ % stride) continue;
       Row damaged = row;
       splice_number(&damaged, i / COUNT(numbers), numbers[i % COUNT(numbers)]);
-      sqlite3 *db = open_small_store();
+      sqlite3 *db = open_sample_store("max_keys=99");
       forge_row(db, &damaged);
       refused += is_refused(db, "a huge number");
       close_database(db);

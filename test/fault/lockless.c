@@ -10,6 +10,8 @@
 #define DATABASE "lockless.db"
 #define WRITERS 2
 #define READERS 2
+#define WAL_INDEX_PAGE_BYTES 32768
+#define WAL_HEADER_BYTES 48
 #define GIVE_UP_SECONDS 300
 
 static struct {
@@ -167,12 +169,32 @@ static void check_changes_of_mode(void) {
   close_database(db);
 }
 
+/* As when a writer is half way through the header, or the index is being rebuilt. */
+static void check_unsettled_header(void) {
+  start_database("wal");
+  sqlite3 *db = open_shared();
+  check(!reads_take_locks(db), "reads should start with no lock");
+  sqlite3_file *file;
+  volatile void *index;
+  sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  file->pMethods->xShmMap(file, 0, WAL_INDEX_PAGE_BYTES, 0, &index);
+  for (int byte = 0; byte < 2 * WAL_HEADER_BYTES; byte += 4) {
+    long before = locks;
+    ((volatile uint8_t *)index)[byte] ^= 1;
+    must(db, "SELECT ttl_get(1, 0)");
+    check(locks > before, "a change to byte %d of the headers went unseen", byte);
+    check(!reads_take_locks(db), "reads should go back to taking no lock");
+  }
+  close_database(db);
+}
+
 void run_fixture(void) {
   shared = shared_memory(sizeof *shared);
   patch_files(count_locks);
   use_library("tiny");
   check_conditions();
   check_changes_of_mode();
+  check_unsettled_header();
 
   stress("tiny", short_or_long(1000, 100000));
   check(!shared->missed, "a read missed a commit");

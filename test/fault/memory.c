@@ -37,5 +37,6 @@ void run_fixture(void) {
   for (int way = 0; way < 4; way++) {
     for (int64_t chance = 1; fail_loading(chance, way & 1, way & 2);) chance++;
   }
-  sweep(&(Fault){"out of memory", SQLITE_NOMEM, IN_TEMP | IN_MEMORY | IN_FILE, .samples = 2});
+  sweep(&(Fault){"out of memory", SQLITE_NOMEM, IN_TEMP | IN_MEMORY | IN_FILE,
+                 .samples = short_or_long(2, 0)});
 }

@@ -4,6 +4,15 @@
 
 #define MOST_FORGED_BYTES 64
 
+sqlite3 *open_sample_store(const char *options) {
+  seed_sqlite(1);
+  sqlite3 *db = open_database(":memory:");
+  must(db, "CREATE VIRTUAL TABLE s USING ttlstore(%s)", options);
+  must(db, "REPLACE INTO s(key, value, now, ttl) SELECT i, zeroblob(i), i, 50 FROM " SERIES(24));
+  must(db, "SELECT ttl_set(0, zeroblob(2001), 25, 50, 's'), ttl_backup(30, 's')");
+  return db;
+}
+
 Row row_at(sqlite3 *db, int64_t id) {
   Row row = {.id = -1};
   sqlite3_stmt *read;
@@ -17,6 +26,10 @@ Row row_at(sqlite3 *db, int64_t id) {
   }
   sqlite3_finalize(read);
   return row;
+}
+
+Row last_row(sqlite3 *db) {
+  return row_at(db, number(db, "SELECT max(ttlstore_id) FROM s_data"));
 }
 
 void splice(Row *row, size_t at, size_t old_size, const uint8_t *bytes, size_t size) {
@@ -40,7 +53,7 @@ static uint64_t sum_of(const Row *row) {
 }
 
 void forge_row(sqlite3 *db, const Row *row) {
-  for (Row next = *row; next.id >= 0;) {
+  for (Row next = *row; next.id != -1;) {
     uint64_t sum = sum_of(&next);
     sqlite3_stmt *put;
     sqlite3_prepare_v2(db, "REPLACE INTO s_data VALUES (?, ?, ?)", -1, &put, NULL);
@@ -73,11 +86,12 @@ void forge_record(sqlite3 *db, int64_t clock, int64_t seq, const Record *record)
   Secret secret = secret_of(db);
   uint32_t bucket = bucket_of(key_hash(&secret, &cut.key));
 
-  Row row = row_at(db, number(db, "SELECT max(ttlstore_id) FROM s_data"));
+  Row row = last_row(db);
   uint8_t *out = put_fixed(row.body, sum_of(&row));
-  *out++ = 0; /* nothing else to read again */
-  *out++ = 1; /* the clock has started, and no optional field follows */
+  *out++ = 0;      /* nothing else to read again */
+  *out++ = 1 | 32; /* the clock has started, and the earliest deadline follows: 0 */
   out = put_varint(put_signed(out, clock), (uint64_t)seq);
+  out = put_signed(out, wrapping_sub(0, clock));
   *out++ = (uint8_t)bucket;
   *out++ = (uint8_t)(bucket >> 8);
   out = put_varint(put_varint(out, size), 0);

@@ -11,8 +11,12 @@ typedef struct {
   uint8_t body[4096];
 } Row;
 
-/* The first row whose id is at least `id`. */
+/* The same small store each time, in memory, with every kind of row. Its clock is at 30. */
+sqlite3 *open_sample_store(const char *options);
+
+/* The first row whose id is at least `id`, or one with the id -1. */
 Row row_at(sqlite3 *db, int64_t id);
+Row last_row(sqlite3 *db);
 Secret secret_of(sqlite3 *db);
 
 /* Puts `size` bytes in place of `old_size` others, or a number in place of the one at `at`. */

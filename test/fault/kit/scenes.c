@@ -11,6 +11,8 @@
 #define WRITE_MANY(key)                                                                            \
   "REPLACE INTO s(key, value, now, ttl) SELECT " key ", printf('%.*c', 9 * i, 'w'), 100 + i, 9"    \
   " FROM " SERIES(24)
+/* One more key then splits a node of each ordered index. */
+#define FILL_INDEX_NODE "REPLACE INTO s(key, now, ttl) SELECT -i, 90, 99 FROM " SERIES(26)
 #define LONG_KEY "printf('%.3000c', 'k')"
 
 /* The stage's clock is at 90. Keys 0 to 19 are live until about 150, and 'old' has expired. */
@@ -73,6 +75,7 @@ const Scene scenes[] = {
     /* Compaction, eviction and late writes */
     {.action = WRITE_MANY("100 + i"), .prepare = INDEX},
     {.action = WRITE_MANY("3")},
+    {.action = "SELECT ttl_set(0.5, 1, 100, 5, 's')", .prepare = INDEX FILL_INDEX_NODE},
     {.action = WRITE_MANY("i % 5"), .options = "history=3"},
     {.action = "SELECT ttl_set('big', zeroblob(2990), 100, 5, 's')", .options = "max_bytes=2993"},
     {.action = "SELECT ttl_set(3, 'late', 70, 9, 's')", .options = "late=apply"},
@@ -88,6 +91,19 @@ const Scene scenes[] = {
     {.action = "SELECT ttl_test_clock('1970-01-01 00:01:40')", .options = "clock=wall"},
     {.action = "SELECT ttl_reaper('1h', 's')", .options = "clock=wall", .needs_file = true},
 
+    /* Arguments that SQLite has to convert */
+    {.action = "SELECT ttl_get('large', '100', 's'), ttl_claim('k', '100', '5', '1', 's') > 0",
+     .utf16 = true},
+    {.action = "SELECT ttl_config('history', '9', 's')", .utf16 = true},
+    {.action = "INSERT INTO s(op, value, now) VALUES ('sweep', '1', '100')", .utf16 = true},
+    {.action = "UPDATE s SET key = 'k', value = 'v', now = '99', expires = '200' WHERE key = '4'",
+     .utf16 = true},
+    {.action = "SELECT key FROM ttl_history('s') WHERE key IN ('4', 'old') AND until < '99'",
+     .utf16 = true},
+    {.action = "SELECT key FROM s('now') WHERE key < zeroblob(70000) AND expires > '1970-01-01'",
+     .options = "clock=wall",
+     .utf16 = true},
+
     /* Ending transactions */
     {.action = "ROLLBACK TO a", .prepare = INDEX "SAVEPOINT a;" WRITE_MANY("i") " LIMIT 6"},
     {.action = "ROLLBACK", .prepare = "SAVEPOINT a; SELECT ttl_restore(100, 50, 's')"},
@@ -97,6 +113,7 @@ const Scene scenes[] = {
     /* The schema */
     {.action = "CREATE VIRTUAL TABLE $p.t USING ttlstore(max_keys=5)", .watched = "t"},
     {.action = "ALTER TABLE s RENAME TO t", .watched = "t"},
+    {.action = "SELECT * FROM s", .prepare = "ALTER TABLE token RENAME TO renamed"},
     {.action = "DROP TABLE s", .prepare = LOAD},
 
     /* Refusals, whose messages need memory too */

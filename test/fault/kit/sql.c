@@ -17,7 +17,8 @@ void die(const char *format, ...) {
 static char library[1000];
 
 void use_library(const char *folder) {
-  snprintf(library, sizeof library, "%s/%s/ttlstore." SUFFIX, getenv("TEST_LIBRARIES"), folder);
+  snprintf(library, sizeof library, "%s/%s/ttlstore.%s", getenv("TEST_LIBRARIES"), folder,
+           getenv("TEST_SUFFIX"));
 }
 
 const char *library_path(void) {

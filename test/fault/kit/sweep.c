@@ -51,10 +51,11 @@ static Sql sql_for(const Setting *setting, const char *pattern) {
   return expand(pattern ? pattern : "", (Words){['p'] = schema_of(setting)});
 }
 
-static sqlite3 *open_scene_database(const char *path) {
+static sqlite3 *open_scene_database(const Scene *scene, const char *path) {
   sqlite3 *db = open_plain(path);
   /* Every allocation then reaches the allocator. */
   sqlite3_db_config(db, SQLITE_DBCONFIG_LOOKASIDE, NULL, 0, 0);
+  if (scene->utf16) must(db, "PRAGMA encoding = 'UTF-16'");
   if (load_library(db)) die("cannot load the library");
   must(db, "PRAGMA page_size = 512; SELECT ttl_test_clock(100)");
   return db;
@@ -70,7 +71,7 @@ static void copy_stage(const Setting *setting, sqlite3 *db) {
 static sqlite3 *open_setting(const Setting *setting) {
   const Scene *scene = setting->scene;
   seed_sqlite(1);
-  sqlite3 *db = open_scene_database(setting->place >= IN_FILE ? DATABASE : ":memory:");
+  sqlite3 *db = open_scene_database(scene, setting->place >= IN_FILE ? DATABASE : ":memory:");
   must(db, "PRAGMA synchronous = off");
   if (setting->place == IN_TEMP) {
     set_stage(db, "temp", scene);
@@ -85,7 +86,7 @@ static sqlite3 *open_setting(const Setting *setting) {
   }
   must(db, "%s", sql_for(setting, scene->prepare).text);
   if (scene->foreign) {
-    sqlite3 *other = open_scene_database(DATABASE);
+    sqlite3 *other = open_scene_database(scene, DATABASE);
     must(other, "PRAGMA synchronous = off; %s", scene->foreign);
     close_database(other);
   }
@@ -146,7 +147,7 @@ static const char *judge(const Setting *setting, sqlite3 *db, const Answer *answ
   if (!sqlite3_get_autocommit(db)) must(db, "ROLLBACK");
   uint64_t state = state_of(setting, db);
   if (setting->place >= IN_FILE) {
-    sqlite3 *fresh = open_scene_database(DATABASE);
+    sqlite3 *fresh = open_scene_database(setting->scene, DATABASE);
     bool agrees = state_of(setting, fresh) == state;
     close_database(fresh);
     if (!agrees) return "a new connection sees something else";
@@ -195,7 +196,7 @@ static void sweep_setting(Setting *setting, Tally *tally) {
   static uint64_t random = 1;
   const Fault *fault = setting->fault;
   const char *given = getenv("SAMPLES");
-  int64_t samples = given ? strtol(given, NULL, 10) : short_or_long(fault->samples, 0);
+  int64_t samples = given ? strtol(given, NULL, 10) : fault->samples;
   rehearse(setting);
   if (setting->chances <= 0) return;
   unsigned stride = samples ? (unsigned)(setting->chances / samples + 1) : 1;
@@ -208,7 +209,7 @@ static void sweep_setting(Setting *setting, Tally *tally) {
 
 static void sweep_scene(const Fault *fault, const Scene *scene, Tally *tally) {
   seed_sqlite(1);
-  sqlite3 *stage = open_scene_database(":memory:");
+  sqlite3 *stage = open_scene_database(scene, ":memory:");
   set_stage(stage, "main", scene);
   must(stage, "VACUUM");
   for (Place place = IN_TEMP; place <= IN_WAL_FILE; place *= 2) {

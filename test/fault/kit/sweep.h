@@ -14,8 +14,8 @@ typedef struct {
   const char *name;
   int code;
   unsigned places;
-  /* The chances that a short form tries in each setting. $SAMPLES overrides it; 0 is all. */
-  int samples;
+  /* The chances to try in each setting, or 0 for all. $SAMPLES overrides it. */
+  int64_t samples;
   void (*configure)(sqlite3 *db);
   /* For a fault that does not go through fault_strikes(): sets it up, or removes it for 0. */
   void (*limit)(sqlite3 *db, int64_t chance);
