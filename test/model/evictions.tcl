@@ -9,8 +9,8 @@ namespace eval steps {
     expr {[model::is_limited] && !$model::store(evicts)}
   }
 
-  # Nothing says in which order a restore uses its keys, or whether a read that is rolled back
-  # was a use. Reading every key settles it.
+  # Nothing says in which order a restore uses its keys, or whether a read, or a renew that
+  # moves no deadline, is still a use once rolled back. Reading every key settles it.
   proc settle_recency {} {
     if {![has_exact_lru]} return
     set now [times::present]

@@ -107,7 +107,7 @@ namespace eval steps {
       set op [pick {set backup restore sweep}]
       lappend events [event $op $now [data::key]] [event unheard_of $now 1]
     }
-    expect_events $events
+    if {![expect_events $events]} settle_recency
   }
 
   proc expect_events {events} {

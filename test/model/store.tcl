@@ -330,9 +330,6 @@ namespace eval model {
   proc configure {option value} {
     variable store
     advance [present]
-    if {$option eq "jitter" && $value != $store(jitter) && $store(late) eq "apply"} {
-      set store(barrier) $store(clock)
-    }
     set store($option) $value
     advance [present]
     make_room
