@@ -38,8 +38,13 @@ static void *work_alone(void *unused) {
   return unused;
 }
 
+/* Whole turns, since SQLite will not wait for the reaper's lock while another thread has a row. */
 static void *work_in_common(void *unused) {
-  for (int64_t turn = 0; turn < turns; turn++) take_turn(common, turn);
+  for (int64_t turn = 0; turn < turns; turn++) {
+    sqlite3_mutex_enter(sqlite3_db_mutex(common));
+    take_turn(common, turn);
+    sqlite3_mutex_leave(sqlite3_db_mutex(common));
+  }
   return unused;
 }
 
