@@ -102,7 +102,26 @@ static inline uint64_t get_fixed(Reader *reader) {
   return little_endian(number);
 }
 
+/* Joins the seven-bit groups in the bytes of a word. */
+static inline uint64_t pack_groups(uint64_t word) {
+  word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+  word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+  return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
 static inline uint64_t get_varint(Reader *reader) {
+  /* Lengths vary from record to record, so a loop over bytes would often be mispredicted. */
+  if (reader->end - reader->at >= 8) {
+    if (*reader->at < 0x80) return *reader->at++;
+    uint64_t word;
+    memcpy(&word, reader->at, sizeof word);
+    word = little_endian(word);
+    uint64_t stops = ~word & 0x8080808080808080;
+    if (stops) {
+      reader->at += __builtin_ctzll(stops) / 8 + 1;
+      return pack_groups(word & (stops ^ (stops - 1)));
+    }
+  }
   uint64_t number = 0;
   for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
     uint8_t byte = *reader->at++;

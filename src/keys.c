@@ -131,7 +131,6 @@ static TtlStatus continue_after_backup(Write *write, const Record *version, Reco
   TRY(rows_fetch_value(store, version, &value));
   renewed->value = value.value;
   renewed->amended = false;
-  renewed->first_last = version->last;
   TtlStatus status = log_emit(store, &held, write->key.hash, 0);
   if (!status) status = log_emit_new(store, renewed, write->key.hash);
   store->host.release(value.owned);
@@ -145,8 +144,12 @@ TtlStatus renew_version(Write *write, const Record *version, int64_t last, Endin
   renewed.renewed_seq = ++store->state.ledger.seq;
   renewed.last = last;
   renewed.end = end;
-  if (backups_first_holding(store, version)) return continue_after_backup(write, version, &renewed);
-  return log_emit(store, &renewed, write->key.hash, 0);
+  bool is_held = backups_first_holding(store, version);
+  /* A late write cannot take back renews from before a backup, or ones that leave no mark. */
+  if (is_held) renewed.first_last = version->last;
+  if (!ttl_options(store)->apply_late) renewed.first_last = last;
+  return is_held ? continue_after_backup(write, version, &renewed)
+                 : log_emit(store, &renewed, write->key.hash, 0);
 }
 
 static TtlStatus renew_head(Write *write, bool *is_live) {

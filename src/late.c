@@ -93,6 +93,9 @@ static TtlStatus unwind_renews(Write *write, Record *version) {
   if (renew.handle &&
       comes_ahead(version->since, version->seq, renew.record.since, renew.record.seq)) {
     TRY(renewed_deadline(write, &renew.record, version->ttl, &last));
+    /* A renew that left no mark may have come after it. */
+    if (renew.record.since <= write->store->state.ledger.unmarked)
+      last = later(last, version->first_last);
   }
   /* It was live, so a deadline before now only means that the renew is no longer kept. */
   if (last >= write->now) version->last = last;

@@ -50,6 +50,7 @@ TtlStatus log_create(TtlStore *store) {
   store->state.position = (Position){0};
   store->host.randomize(&store->state.position.sum, sizeof store->state.position.sum);
   TRY(catalog_write(store));
+  TRY(rows_erase(store, INT64_MIN, ROW_CATALOG - 1));
   TRY(rows_erase(store, ROW_ROOT, INT64_MAX));
   TRY(root_write(store, &(Root){.node = node_new(), .dealt = 1}));
   TRY(rows_put(store, ROW_DUES, (const uint8_t *)"", 0, NULL));

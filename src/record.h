@@ -45,7 +45,7 @@ typedef struct {
   int64_t ttl;
   int64_t last;        /* the last live instant, so that every deadline differs from NEVER */
   int64_t renewed_seq; /* 0 if it never was */
-  int64_t first_last;  /* `last` before any renew */
+  int64_t first_last;  /* `last` before any renew that a late write can take back */
   Ending end;
 } Record;
 

@@ -53,7 +53,7 @@ static TtlStatus list_saved(Write *write, const Backup *backup, Buffer *list) {
 
 static TtlStatus set_saved(Write *write, const Backup *backup, Handle handle) {
   TtlStore *store = write->store;
-  Entry saved;
+  Entry saved = {0};
   TtlResult value;
   cache_read(&store->cache, handle, &saved);
   TRY(remaining_life(write, backup, &saved.record));
