@@ -5,6 +5,8 @@
 #define FEW_KEYS 1000
 /* The page cache, the log's tail and the nodes being compacted. */
 #define FIXED_BYTES (8 << 20)
+/* What a store with one key may keep, besides a table of pages that does not shrink. */
+#define IDLE_BYTES (256 << 10)
 
 static int64_t writes;
 
@@ -27,8 +29,8 @@ static void check_transaction(const char *schema, int64_t keys) {
        schema);
   int64_t rollback_peak = write_many(db, keys, "ROLLBACK");
   expect(ask(db, "SELECT key, value, ttl_check('s') FROM s"), "0 first ok", "after the rollback");
-  int64_t left = sqlite3_memory_used();
-  check(left < FIXED_BYTES, "%lld bytes are in use after the rollback", (long long)left);
+  int64_t left = number(db, "SELECT ttl_stats('s') ->> 'memory'");
+  check(left < IDLE_BYTES + 2 * keys, "%lld bytes are in use after the rollback", (long long)left);
 
   int64_t commit_peak = write_many(db, keys, "COMMIT");
   check(number(db, "SELECT ttl_count(1, 's')") == keys && is_sound(db, "s") &&

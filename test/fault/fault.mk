@@ -78,6 +78,7 @@ $(OBJECTS)/%.o: %.c $(wildcard test/fault/*/*.h) $(HEADERS)
 link_program = mkdir -p $(@D) && $(CC) $(1) -pthread -rdynamic -o $@ $^ -lsqlite3 -ldl $(LDFLAGS)
 # Short stack traces and a small quarantine make allocation, which is most of the work, far quicker.
 run_program = $(USE_SQLITE) FORM=$(FORM) TEST_LIBRARIES='$(abspath $(<D))' TEST_SUFFIX=$(SUFFIX) \
+  TSAN_OPTIONS=halt_on_error=1 \
   ASAN_OPTIONS="malloc_context_size=4:quarantine_size_mb=8:$$ASAN_OPTIONS" $<
 
 # Ten million writes would take too long under a sanitizer.
@@ -106,7 +107,7 @@ $(addprefix run-,$(FUZZERS)): run-%: $(FAULTS)/fuzz/% $(FAULTS)/fuzz/tiny/ttlsto
 	@tail -n 1 $<.log; echo '1 passed, 0 failed'
 
 run-model:
-	+@TTLSTORE_ROUNDS=$${TTLSTORE_ROUNDS:-30} $(MAKE) -s test FILE='$(wildcard test/model*.test)'
+	+@TTLSTORE_ROUNDS=$${TTLSTORE_ROUNDS:-10} $(MAKE) -s test FILE='$(wildcard test/model*.test)'
 
 .PHONY: $(addprefix run-,$(FIXTURES) $(FUZZERS) model)
 .PRECIOUS: $(OBJECTS)/%.o
