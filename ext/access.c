@@ -1,9 +1,11 @@
 #include "access.h"
 
 #include "enrol.h"
+#include "failure.h"
 #include "lock.h"
 #include "shadow.h"
 #include "status.h"
+#include "storage.h"
 
 static int check_marker(Link *link, bool is_writing) {
   int64_t stamp;
@@ -53,6 +55,14 @@ int access_leave(Link *link, int code) {
   link->busy = false;
   enrol_settle(link);
   return code;
+}
+
+int access_before_commit(Link *link) {
+  if (!link->memory_id || !link->doubted) return SQLITE_OK;
+  int code = access_resume(link);
+  if (!code) return access_leave(link, SQLITE_OK);
+  /* With no marker, the store or its new name was itself rolled back. */
+  return code == SQLITE_CORRUPT_VTAB ? SQLITE_OK : code;
 }
 
 static int read_locked(Link *link, Reading *read, void *state) {
@@ -121,7 +131,7 @@ static int prepare_storage(Link *link) {
 int access_write(Link *link, TtlRequest *request, TtlResult *result) {
   *result = (TtlResult){0};
   if (link_has_wall_clock(link)) {
-    request->now = link->sample_ms;
+    request->now = link->sample.ms;
     request->test_clock = link->connection->test_clock.is_set;
   }
   TRY(prepare_storage(link));

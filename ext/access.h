@@ -12,6 +12,9 @@ int access_enter(Link *link);
 int access_resume(Link *link);
 int access_leave(Link *link, int code);
 
+/* Before a commit, lets a memory store see a rollback that went back past its enrolment. */
+int access_before_commit(Link *link);
+
 typedef int Reading(Link *link, void *state);
 
 /* Runs `read` inside the engine from a function, taking the lock as needed. If `repeatable`, it may

@@ -2,11 +2,13 @@
 
 #include "link.h"
 #include "module.h"
+#include "statement.h"
 
 static int anchor_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                           sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv, (void)error;
-  TRY(table_new(connection, "CREATE TABLE x(unused)", table));
+  static const Layout layout = {"CREATE TABLE x(unused)", {FIELD_NONE}};
+  TRY(table_new(connection, &layout, table));
   ((Connection *)connection)->anchored = true;
   return SQLITE_OK;
 }

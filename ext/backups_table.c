@@ -1,10 +1,16 @@
 /* The table-valued function ttl_backups([store]). It copies its few rows when it starts. */
 #include "access.h"
 #include "convert.h"
-#include "module.h"
+#include "failure.h"
+#include "plan.h"
 #include "status.h"
 
 enum { BACKUP_TIME, BACKUP_KEYS, BACKUP_STORE };
+
+/* `keys` is its value: counting them loads the whole store, so that waits for a plan that uses it.
+ */
+static const Layout backups_layout = {"CREATE TABLE x(time NUMERIC, keys INTEGER, store HIDDEN)",
+                                      {FIELD_NONE, FIELD_VALUE, FIELD_STORE}};
 
 typedef struct {
   sqlite3_vtab_cursor base;
@@ -16,25 +22,7 @@ typedef struct {
 static int backups_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                            sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv, (void)error;
-  return table_new(connection, "CREATE TABLE x(time NUMERIC, keys INTEGER, store HIDDEN)", table);
-}
-
-/* The plan's number says whether `keys` is wanted, since counting them loads the whole store. */
-static int backups_plan(sqlite3_vtab *table, sqlite3_index_info *info) {
-  int code = SQLITE_OK;
-  (void)table;
-  info->idxNum = (info->colUsed & 1U << BACKUP_KEYS) != 0;
-  info->estimatedCost = 100;
-  for (int i = 0; i < info->nConstraint; i++) {
-    const struct sqlite3_index_constraint *term = &info->aConstraint[i];
-    if (term->op != SQLITE_INDEX_CONSTRAINT_EQ || term->iColumn != BACKUP_STORE) continue;
-    code = SQLITE_CONSTRAINT;
-    if (!term->usable) continue;
-    info->aConstraintUsage[i] =
-        (struct sqlite3_index_constraint_usage){.argvIndex = 1, .omit = true};
-    return SQLITE_OK;
-  }
-  return code;
+  return table_new(connection, &backups_layout, table);
 }
 
 static int backups_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
@@ -71,18 +59,18 @@ static int copy_backups(BackupCursor *cursor, bool with_keys) {
   return SQLITE_OK;
 }
 
-static int list_backups(BackupCursor *cursor, bool with_keys, sqlite3_value *name) {
+static int list_backups(BackupCursor *cursor, int flags, const char *terms, sqlite3_value **argv) {
   forget_backups(cursor);
-  TRY(table_take_store(((Table *)cursor->base.pVtab)->connection, name, &cursor->link));
+  TRY(table_take_store(((Table *)cursor->base.pVtab)->connection, flags, terms, argv,
+                       &cursor->link));
   TRY(access_enter(cursor->link));
-  return access_leave(cursor->link, copy_backups(cursor, with_keys));
+  return access_leave(cursor->link, copy_backups(cursor, flags & PLAN_USES_VALUE));
 }
 
-static int backups_filter(sqlite3_vtab_cursor *cursor, int with_keys, const char *unused, int argc,
+static int backups_filter(sqlite3_vtab_cursor *cursor, int flags, const char *terms, int argc,
                           sqlite3_value **argv) {
-  (void)unused;
-  return table_report(cursor->pVtab,
-                      list_backups((BackupCursor *)cursor, with_keys, argc ? argv[0] : NULL));
+  (void)argc;
+  return table_report(cursor->pVtab, list_backups((BackupCursor *)cursor, flags, terms, argv));
 }
 
 static int backups_next(sqlite3_vtab_cursor *cursor) {
@@ -104,14 +92,15 @@ static int backups_column(sqlite3_vtab_cursor *base, sqlite3_context *context, i
   return SQLITE_OK;
 }
 
-static int backups_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
-  *rowid = (sqlite3_int64)((const BackupCursor *)cursor)->position + 1;
+static int backups_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  const BackupCursor *cursor = (const BackupCursor *)base;
+  *rowid = table_rowid(cursor->link, (int64_t)cursor->position + 1);
   return SQLITE_OK;
 }
 
 int backups_register(Connection *connection) {
   static const sqlite3_module module = {.xConnect = backups_connect,
-                                        .xBestIndex = backups_plan,
+                                        .xBestIndex = plan_query,
                                         .xDisconnect = table_free,
                                         .xOpen = backups_open,
                                         .xClose = backups_close,

@@ -3,8 +3,10 @@
 #include "access.h"
 #include "anchor.h"
 #include "convert.h"
+#include "failure.h"
 #include "options.h"
 #include "quantity.h"
+#include "statement.h"
 
 const char *role_name(Role role) {
   static const char *const names[ROLES] = {
@@ -52,7 +54,7 @@ static int read_number(const Call *call, TtlRequest *request) {
     return read_integer(link->connection, arguments[ARG_TOKEN], "token", number);
   case TTL_RESTORE:
   case TTL_DROP_BACKUP:
-    return read_time(link, arguments[ARG_BACKUP_TIME], "backup_time", &link->sample_ms, number);
+    return read_time(link, arguments[ARG_BACKUP_TIME], "backup_time", &link->sample.ms, number);
   default: return SQLITE_OK;
   }
 }
@@ -61,13 +63,13 @@ static int read_arguments(const Call *call, TtlRequest *request, TtlOptions *opt
   Link *link = call->link;
   Connection *connection = link->connection;
   sqlite3_value *const *arguments = call->arguments;
-  if (call->op < TTL_DROP_BACKUP) TRY(read_write_time(link, arguments[ARG_NOW], &request->now));
+  if (ttl_op_has_time(call->op)) TRY(read_write_time(link, arguments[ARG_NOW], &request->now));
   TRY(read_value(connection, arguments[ARG_KEY], &request->key));
   TRY(read_value(connection, arguments[ARG_VALUE], &request->value));
   TRY(read_duration(link, arguments[ARG_TTL], "ttl", &request->ttl));
   request->has_expires = !is_null(arguments[ARG_EXPIRES]);
   if (request->has_expires) {
-    TRY(read_time(link, arguments[ARG_EXPIRES], "expires", &link->sample_ms, &request->expires));
+    TRY(read_time(link, arguments[ARG_EXPIRES], "expires", &link->sample.ms, &request->expires));
   }
   if (call->op != TTL_CONFIGURE) return read_number(call, request);
 
@@ -85,10 +87,10 @@ int call_to_request(Call *call, TtlRequest *request, TtlOptions *options) {
   return code;
 }
 
-static int run_inside(Call *call, bool keep_sample) {
+static int run_inside(Call *call) {
   Link *link = call->link;
-  if (link_has_wall_clock(link) && !keep_sample)
-    link->sample_ms = connection_time_ms(link->connection);
+  if (link_has_wall_clock(link) && call->context) sample_take(&link->sample, link->connection);
+  if (link_has_wall_clock(link) && !call->context) sample_share(&link->sample, link->connection);
   TtlRequest request;
   TtlOptions options;
   TtlResult result;
@@ -103,22 +105,20 @@ static int run_inside(Call *call, bool keep_sample) {
   return SQLITE_OK;
 }
 
-int call_run(Call *call, bool keep_sample) {
+int call_run(Call *call) {
   int code = access_enter(call->link);
   /* A reset is the way out for a store too damaged to open. */
   if (code == SQLITE_CORRUPT_VTAB && call->op == TTL_RESET && !call->link->memory_id) {
     call->link->busy = true;
     code = SQLITE_OK;
   }
-  return code ? code : access_leave(call->link, run_inside(call, keep_sample));
+  return code ? code : access_leave(call->link, run_inside(call));
 }
 
 /* The INSERT takes the write lock, enrols the table, and commits if nothing else is open. */
-int call_submit(Call *call) {
+static int run_through_insert(Call *call) {
   Link *link = call->link;
   Connection *connection = link->connection;
-  if (link->busy || (link->hears_all && !sqlite3_get_autocommit(connection->db)))
-    return call_run(call, false);
 
   /* The statement is ours while it runs, whatever a hook may call meanwhile. */
   sqlite3_stmt *insert = link->statements[SQL_CALL];
@@ -142,5 +142,15 @@ int call_submit(Call *call) {
   } else {
     sqlite3_finalize(insert);
   }
+  return code;
+}
+
+int call_submit(Call *call) {
+  const Link *link = call->link;
+  Connection *connection = link->connection;
+  bool is_enrolled = link->hears_all && !sqlite3_get_autocommit(connection->db);
+  int64_t host_changes = sqlite3_total_changes64(connection->db) - connection->own_changes;
+  int code = link->busy || is_enrolled ? call_run(call) : run_through_insert(call);
+  connection->own_changes = sqlite3_total_changes64(connection->db) - host_changes;
   return code;
 }

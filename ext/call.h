@@ -44,8 +44,8 @@ const char *role_name(Role role);
 
 /* Inside the engine. `options` is room for those of a TTL_CONFIGURE. */
 int call_to_request(Call *call, TtlRequest *request, TtlOptions *options);
-/* Does the call on an enrolled link. With `keep_sample`, the wall clock is not read again. */
-int call_run(Call *call, bool keep_sample);
+/* Does the call on an enrolled link. */
+int call_run(Call *call);
 /* Does a function's call, through an INSERT unless the link is already in an open transaction. */
 int call_submit(Call *call);
 

@@ -1,4 +1,4 @@
-/* The columns of a store's table and of ttl_history, and the two hidden ones that carry state. */
+/* What the tables' columns mean, and the two hidden ones that carry state. */
 #ifndef TTLSTORE_COLUMNS_H
 #define TTLSTORE_COLUMNS_H
 
@@ -20,19 +20,11 @@ typedef enum {
   FIELD_NONE
 } Field;
 
-#define STORE_DECLARATION                                                                          \
-  "CREATE TABLE x(key, value, ttl NUMERIC, expires NUMERIC, now NUMERIC HIDDEN,"                   \
-  " since NUMERIC HIDDEN, op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID"
-
-#define HISTORY_DECLARATION                                                                        \
-  "CREATE TABLE x(key, value, since NUMERIC, until NUMERIC, reason TEXT, store HIDDEN)"
-
-static inline Field field_of(bool history, int column) {
-  static const Field history_fields[] = {FIELD_KEY, FIELD_VALUE,  FIELD_SINCE,
-                                         FIELD_END, FIELD_REASON, FIELD_STORE};
-  if (column < 0) return FIELD_NONE;
-  return history ? history_fields[column] : (Field)column;
-}
+/* A table's declaration, and the field of each of its columns. */
+typedef struct {
+  const char *declaration;
+  Field fields[STORE_COLUMNS];
+} Layout;
 
 /* The primary key, which is all that DELETE is told: this header, then the key's bytes. */
 typedef struct {
@@ -41,8 +33,8 @@ typedef struct {
   int32_t has_now, key_type;
 } RowName;
 
-/* What `op` carries into UPDATE ... FROM where SQLite does not say which columns were left alone.
- * It reads those and not the assigned ones, so a column that was read and still matches was. */
+/* In UPDATE ... FROM, SQLite 3.40 does not say which columns were left alone. But it reads each of
+ * those, to pass it back, so `op` brings along which were read and what they held. */
 typedef struct {
   int64_t fields_read;  /* a bit for each */
   int64_t ttl, expires; /* 0 and 0 for a key with no deadline */

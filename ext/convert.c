@@ -1,6 +1,8 @@
 #include "convert.h"
 
+#include "failure.h"
 #include "quantity.h"
+#include "statement.h"
 
 #define SHOWN_BYTES 60
 

@@ -3,6 +3,7 @@
 #include "access.h"
 #include "columns.h"
 #include "convert.h"
+#include "failure.h"
 #include "plan.h"
 #include "query.h"
 #include "status.h"
@@ -40,6 +41,7 @@ int cursor_close(sqlite3_vtab_cursor *base) {
   parts_clear(&cursor->parts);
   if (!table->link) leave_history(cursor);
   if (table->link && !table->spare) {
+    ttl_scan_stop(cursor->scan);
     table->spare = cursor;
   } else {
     cursor_free(cursor);
@@ -84,13 +86,9 @@ static int start_inside(Cursor *cursor, const char *terms, sqlite3_value **argv)
 }
 
 static int enter_history(Cursor *cursor, const char *terms, sqlite3_value **argv) {
-  sqlite3_value *name = NULL;
-  for (const char *term = terms; *term; term += 2, argv++) {
-    if (*term == 't') name = *argv;
-  }
   /* Taken before the last is given up, so that a join keeps one snapshot. */
   Link *link;
-  TRY(table_take_store(table_of(cursor)->connection, name, &link));
+  TRY(table_take_store(table_of(cursor)->connection, cursor->flags, terms, argv, &link));
   leave_history(cursor);
   cursor->link = link;
   return SQLITE_OK;
@@ -209,7 +207,7 @@ static int give_field(Cursor *cursor, sqlite3_context *context, Field field) {
 
 int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
   Cursor *cursor = (Cursor *)base;
-  Field field = field_of(!table_of(cursor)->link, column);
+  Field field = field_of(table_of(cursor), column);
   if (field != FIELD_ROW && cursor->flags & PLAN_UPDATE && sqlite3_vtab_nochange(context))
     return SQLITE_OK;
   int code = give_field(cursor, context, field);
@@ -218,6 +216,7 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int colum
 }
 
 int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((const Cursor *)base)->row->id;
+  const Cursor *cursor = (const Cursor *)base;
+  *rowid = table_rowid(cursor->link, cursor->row->id);
   return SQLITE_OK;
 }

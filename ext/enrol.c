@@ -1,6 +1,5 @@
 #include "enrol.h"
 
-#include "access.h"
 #include "lock.h"
 #include "status.h"
 
@@ -9,7 +8,7 @@ int enrol_table(Link *link, const void *table, bool began) {
   TRY(status_code(link, ttl_savepoint(link->store, TTL_WHOLE_TRANSACTION)));
   link->listener = table;
   link->hears_all = began;
-  link->sample_changes = -1;
+  sample_let_go(&link->sample);
   return SQLITE_OK;
 }
 
@@ -20,7 +19,7 @@ static void end_enrolment(Link *link) {
 
 static void doubt(Link *link) {
   link->doubted = true;
-  link->sample_changes = -1;
+  sample_let_go(&link->sample);
 }
 
 void enrol_withdraw(Link *link, const void *table) {
@@ -51,13 +50,6 @@ void enrol_rollback_to(Link *link, const void *table, int level) {
 
 int enrol_sync(Link *link, const void *table) {
   if (link->listener != table) return SQLITE_OK;
-  /* A ROLLBACK TO may have gone back past this table's enrolment, which only the marker shows. */
-  if (link->memory_id && link->doubted) {
-    int code = access_resume(link);
-    if (!code) access_leave(link, SQLITE_OK);
-    /* No marker means that the store itself, or its new name, was rolled back. */
-    if (code != SQLITE_CORRUPT_VTAB) TRY(code);
-  }
   return status_code(link, ttl_prepare_commit(link->store));
 }
 

@@ -1,7 +1,10 @@
 #include "link.h"
 
+#include "failure.h"
 #include "reaper.h"
 #include "shadow.h"
+#include "statement.h"
+#include "storage.h"
 
 #define BUILT_IN_ALIAS "main." BUILT_IN_NAME
 
@@ -45,14 +48,14 @@ static Link *link_new(Connection *connection, const char *schema, const char *na
   Link *link = sqlite3_malloc(sizeof *link);
   if (!link) return NULL;
   TtlHost host = {host_resize, sqlite3_free, host_randomize};
-  TtlRows rows = shadow_rows(link);
+  TtlRows rows = storage_rows(link);
   *link = (Link){.connection = connection,
                  .store = ttl_open(&host, memory_id ? NULL : &rows, options),
                  .schema = sqlite3_mprintf("%s", schema),
                  .name = sqlite3_mprintf("%s", name),
                  .memory_id = memory_id,
-                 .in_main = !sqlite3_stricmp(schema, "main"),
-                 .sample_changes = -1};
+                 .number = connection->links_made++,
+                 .in_main = !sqlite3_stricmp(schema, "main")};
   list_first(link);
   if (link->store && link->schema && link->name) return link;
   link_free(link);

@@ -8,6 +8,7 @@
 #define TTLSTORE_LINK_H
 
 #include "connection.h"
+#include "sample.h"
 #include "wal.h"
 
 #define BUILT_IN_NAME "ttlstore"
@@ -30,11 +31,13 @@ struct Link {
   TtlStore *store;
   char *schema, *name;
   int64_t memory_id; /* names a store in `temp`, whatever it is called; 0 for a durable one */
+  uint64_t number;   /* differs between a connection's links */
   bool in_main;
   int users;    /* tables, cursors and running calls; statements last only while there are any */
   bool dropped; /* for good, so the link goes with its last user */
   sqlite3_stmt *statements[STATEMENTS];
   Reaper *reaper;
+  Sample sample;
 
   char *alias;           /* what a function last called it */
   uint64_t alias_naming; /* the connection's `naming` then */
@@ -53,10 +56,6 @@ struct Link {
   bool hears_all;       /* false if it was created in that transaction, and may miss a rollback */
   bool current;         /* checked against storage since it enrolled */
   bool rollback_waiting;
-
-  /* The wall clock's reading for the statement that is writing. */
-  int64_t sample_ms;
-  int64_t sample_changes; /* the connection's total while that statement runs, or -1 */
 };
 
 /* Finds or makes the link for a table that SQLite is connecting, and adds a user. */

@@ -1,5 +1,8 @@
 #include "lock.h"
 
+#include "failure.h"
+#include "statement.h"
+
 /* A statement holds the lock from its first row until it is reset. This one opens no cursor for
  * that row, checks the schema, and needs nothing of an authorizer but leave to read. */
 int lock_take(Link *link) {

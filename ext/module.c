@@ -1,19 +1,21 @@
 #include "module.h"
 
 #include "convert.h"
+#include "failure.h"
 #include "lock.h"
+#include "plan.h"
 
 int module_register(Connection *connection, const char *name, const sqlite3_module *module) {
   return sqlite3_create_module_v2(connection->db, name, module, connection_retain(connection),
                                   connection_release);
 }
 
-int table_new(Connection *connection, const char *declaration, sqlite3_vtab **result) {
-  TRY(sqlite3_declare_vtab(connection->db, declaration));
-  TRY(sqlite3_vtab_config(connection->db, SQLITE_VTAB_INNOCUOUS));
+int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **result) {
+  TRY(sqlite3_declare_vtab(connection->db, layout->declaration));
+  sqlite3_vtab_config(connection->db, SQLITE_VTAB_INNOCUOUS);
   Table *table = sqlite3_malloc(sizeof *table);
   if (!table) return SQLITE_NOMEM;
-  *table = (Table){.connection = connection_retain(connection)};
+  *table = (Table){.connection = connection_retain(connection), .layout = layout};
   *result = &table->base;
   return SQLITE_OK;
 }
@@ -27,10 +29,18 @@ int table_free(sqlite3_vtab *base) {
   return SQLITE_OK;
 }
 
-int table_take_store(Connection *connection, sqlite3_value *name, Link **link) {
-  const char *text;
-  TRY(read_store_name(connection, name, &text));
-  TRY(link_find(connection, text, link));
+int table_take_store(Connection *connection, int flags, const char *terms, sqlite3_value **argv,
+                     Link **link) {
+  if (flags & PLAN_UNREACHED) {
+    return fail(
+        connection, SQLITE_ERROR,
+        "this query uses store, but its value cannot reach the function; give it as the argument");
+  }
+  const char *name = NULL;
+  for (const char *term = terms; *term; term += 2, argv++) {
+    if (*term == 't') TRY(read_store_name(connection, *argv, &name));
+  }
+  TRY(link_find(connection, name, link));
   int code = (*link)->memory_id ? SQLITE_OK : lock_take(*link);
   if (!code) return SQLITE_OK;
   link_release(*link);

@@ -2,6 +2,8 @@
 #ifndef TTLSTORE_MODULE_H
 #define TTLSTORE_MODULE_H
 
+#include "columns.h"
+#include "failure.h"
 #include "link.h"
 
 typedef struct Cursor Cursor;
@@ -9,6 +11,7 @@ typedef struct Cursor Cursor;
 typedef struct {
   sqlite3_vtab base;
   Connection *connection;
+  const Layout *layout;
   Link *link;    /* of a store's own table; NULL for the others */
   Cursor *spare; /* closed, and kept for the next statement along with its buffers */
   enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
@@ -18,13 +21,23 @@ typedef struct {
 int module_register(Connection *connection, const char *name, const sqlite3_module *module);
 
 /* Declares the table to SQLite, as safe to use from any schema. */
-int table_new(Connection *connection, const char *declaration, sqlite3_vtab **table);
+int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **table);
 int table_free(sqlite3_vtab *table);
 
-/* For ttl_history and ttl_backups: finds the store that their argument names, which may be missing,
- * and locks it. On success the caller ends with table_let_go(). */
-int table_take_store(Connection *connection, sqlite3_value *name, Link **link);
+/* For ttl_history and ttl_backups: finds the store that a plan names, and locks it. On success the
+ * caller ends with table_let_go(). */
+int table_take_store(Connection *connection, int flags, const char *terms, sqlite3_value **argv,
+                     Link **link);
 void table_let_go(Link *link);
+
+/* SQLite merges the branches of an OR by rowid, and those may be on different stores. */
+static inline sqlite3_int64 table_rowid(const Link *link, int64_t id) {
+  return (sqlite3_int64)(link->number % 0x8000) << 48 | id;
+}
+
+static inline Field field_of(const Table *table, int column) {
+  return column < 0 ? FIELD_NONE : table->layout->fields[column];
+}
 
 static inline int table_report(sqlite3_vtab *table, int code) {
   return code ? report_to_table(((Table *)table)->connection, table, code) : SQLITE_OK;

@@ -1,20 +1,13 @@
 #include "options.h"
 
 #include "convert.h"
+#include "failure.h"
 #include "quantity.h"
 #include "status.h"
 
 static bool set_clock(TtlOptions *options, const TtlValue *value) {
-  bool wall_clock = text_is(value, "wall");
-  /* A length of history keeps its number, which is seconds on the wall clock. */
-  if (options->history > 0 && wall_clock != options->wall_clock) {
-    int64_t history = options->history;
-    options->history = !wall_clock                  ? (history - 1) / 1000 + 1
-                       : history < INT64_MAX / 1000 ? history * 1000
-                                                    : INT64_MAX;
-  }
-  options->wall_clock = wall_clock;
-  return wall_clock || text_is(value, "manual");
+  options->wall_clock = text_is(value, "wall");
+  return options->wall_clock || text_is(value, "manual");
 }
 
 static bool set_history(TtlOptions *options, const TtlValue *value) {

@@ -1,8 +1,11 @@
 #include "parts.h"
 
 #include "convert.h"
+#include "failure.h"
 
 #include <math.h>
+
+#define MODEST_INTEGER INT64_C(100000000000) /* neighbours below it are told apart as numerals */
 
 /* GLOB matches any key by its text. These are in the order of keys. */
 enum { PART_NUMBERS, PART_TEXT, PART_BLOBS, PATTERN_PARTS };
@@ -27,19 +30,34 @@ static int add_key(Parts *parts, sqlite3_value *key) {
   return parts->keys[parts->count++] ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+/* A number lets through the numerals that may equal it. Those of two keys in a list never overlap
+ * if both are modest integers, or if neither is a number. */
+typedef struct {
+  bool has_number, has_awkward;
+} ListTraits;
+
+static int note_traits(Connection *connection, sqlite3_value *sql, ListTraits *traits) {
+  TtlValue key;
+  TRY(read_value(connection, sql, &key));
+  bool is_modest =
+      key.type == TTL_INTEGER && key.integer > -MODEST_INTEGER && key.integer < MODEST_INTEGER;
+  traits->has_number |= key.type == TTL_INTEGER || key.type == TTL_REAL;
+  traits->has_awkward |= !is_modest;
+  return SQLITE_OK;
+}
+
 int parts_from_list(Parts *parts, Link *link, sqlite3_value *list) {
+  ListTraits traits = {0};
   sqlite3_value *key;
   int code = sqlite3_vtab_in_first(list, &key);
   for (parts->in_use = true; !code; code = sqlite3_vtab_in_next(list, &key)) {
-    int type = sqlite3_value_type(key);
-    /* Several numbers could each let the same text key through. */
-    if ((type == SQLITE_INTEGER || type == SQLITE_FLOAT) && ttl_has_numerals(link->store)) {
-      parts_clear(parts);
-      return SQLITE_OK;
-    }
-    if (type != SQLITE_NULL && add_key(parts, key)) return fail_for_memory(link->connection);
+    if (is_null(key)) continue;
+    TRY(note_traits(link->connection, key, &traits));
+    if (add_key(parts, key)) return fail_for_memory(link->connection);
   }
-  return code == SQLITE_DONE ? SQLITE_OK : fail(link->connection, code, "%s", sqlite3_errstr(code));
+  if (code != SQLITE_DONE) return fail(link->connection, code, "%s", sqlite3_errstr(code));
+  if (traits.has_number && traits.has_awkward && ttl_has_numerals(link->store)) parts_clear(parts);
+  return SQLITE_OK;
 }
 
 /* The prefix stops short of non-ASCII, where GLOB goes by characters rather than bytes. */

@@ -16,7 +16,7 @@ typedef struct {
   sqlite3_index_info *info;
   char terms[2 * MOST_TERMS + 1];
   int count, flags;
-  bool mentions_now, misses_time, misses_store;
+  bool mentions_now, misses_time;
 } Planner;
 
 static bool has_term(const Planner *planner, char field, const char *tests) {
@@ -62,7 +62,7 @@ static Field constrained_field(const Planner *planner, int constraint) {
   const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
   if (term->op == SQLITE_INDEX_CONSTRAINT_LIMIT || term->op == SQLITE_INDEX_CONSTRAINT_OFFSET)
     return FIELD_NONE;
-  return field_of(!planner->table->link, term->iColumn);
+  return field_of(planner->table, term->iColumn);
 }
 
 static bool is_binary(const Planner *planner, int constraint) {
@@ -74,7 +74,6 @@ static void take_equality(Planner *planner, int constraint) {
   Field field = constrained_field(planner, constraint);
   planner->mentions_now |= field == FIELD_NOW;
   if (term->op != SQLITE_INDEX_CONSTRAINT_EQ && term->op != SQLITE_INDEX_CONSTRAINT_IS) return;
-  planner->misses_store |= field == FIELD_STORE;
   char letter = 0;
   if (field == FIELD_NOW) letter = 'n';
   if (field == FIELD_STORE) letter = 't';
@@ -91,7 +90,7 @@ static void take_key_bound(Planner *planner, int constraint, char test) {
   if (test == '=' || has_term(planner, 'k', is_high ? "=<" : "=>")) return;
   if (!is_binary(planner, constraint) || !keys_sort_alike(planner->table)) return;
   take_term(planner, constraint, 'k', is_high ? '<' : '>');
-  sqlite3_value *literal;
+  sqlite3_value *literal; /* a number may be a CAST, which does convert */
   if (is_high && !sqlite3_vtab_rhs_value(planner->info, constraint, &literal) &&
       sqlite3_value_type(literal) == SQLITE_TEXT) {
     planner->flags |= PLAN_PLAIN_KEY;
@@ -125,8 +124,7 @@ static double choose_order(Planner *planner) {
   if (has_term(planner, 'k', "=")) return 1;
   int key_bounds = has_term(planner, 'k', "<*") + has_term(planner, 'k', ">*");
   int end_bounds = has_term(planner, 'e', "=<{") + has_term(planner, 'e', "=>}");
-  Field order =
-      info->nOrderBy ? field_of(!planner->table->link, info->aOrderBy[0].iColumn) : FIELD_NONE;
+  Field order = info->nOrderBy ? field_of(planner->table, info->aOrderBy[0].iColumn) : FIELD_NONE;
   bool by_end = end_bounds != key_bounds ? end_bounds > key_bounds : order == FIELD_END;
   if (by_end) planner->flags |= PLAN_BY_END;
   bool ordered =
@@ -139,17 +137,29 @@ static double choose_order(Planner *planner) {
   return rows;
 }
 
-/* SQLite shows `now` in colUsed even when it keeps the term to itself. An UPDATE shows every
- * column, so there the cursor catches it instead. Returns a factor for the cost. */
-static double weigh_time(Planner *planner) {
-  sqlite3_uint64 used = planner->info->colUsed;
-  bool has_now = has_term(planner, 'n', "="), is_update = used == UINT64_MAX;
+/* A bit for each field. */
+static unsigned fields_used(const Planner *planner) {
+  unsigned fields = 0;
+  for (int column = 0; column < STORE_COLUMNS; column++) {
+    if (planner->info->colUsed >> column & 1) fields |= 1U << field_of(planner->table, column);
+  }
+  return fields;
+}
+
+/* A table's argument is `now` or `store`. SQLite shows it among the columns used even when it keeps
+ * the term to itself. An UPDATE shows every column, so there the cursor catches it instead. Returns
+ * a factor for the cost. */
+static double weigh_argument(Planner *planner) {
+  unsigned used = fields_used(planner);
+  bool is_update = planner->info->colUsed == UINT64_MAX;
   if (is_update) planner->flags |= PLAN_UPDATE;
-  if (!(used & ~(1U << FIELD_NOW | 1U << FIELD_ROW))) planner->flags |= PLAN_COUNT;
-  if (has_now) return 1;
+  if (used >> FIELD_VALUE & 1) planner->flags |= PLAN_USES_VALUE;
+  if (planner->table->link && !(used & ~(1U << FIELD_NOW | 1U << FIELD_ROW)))
+    planner->flags |= PLAN_COUNT;
+  if (strpbrk(planner->terms, "nt")) return 1;
   if (!planner->mentions_now && is_update) return RELUCTANCE;
-  if (!planner->mentions_now && !(used >> FIELD_NOW & 1)) return 1;
-  planner->flags |= PLAN_NO_TIME;
+  if (!planner->mentions_now && !(used & (1U << FIELD_NOW | 1U << FIELD_STORE))) return 1;
+  planner->flags |= PLAN_UNREACHED;
   return LAST_RESORT;
 }
 
@@ -174,14 +184,13 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   const Link *link = table->connection->planned = table->link;
   Planner planner = {.table = table, .info = info};
   for (int i = 0; i < info->nConstraint; i++) take_equality(&planner, i);
-  if (planner.misses_store && !has_term(&planner, 't', "=")) return SQLITE_CONSTRAINT;
   for (int i = 0; i < info->nConstraint; i++) take_comparison(&planner, i);
   for (int i = 0; i < info->nConstraint; i++) take_pattern(&planner, i);
 
   double rows = choose_order(&planner);
   /* A list costs no more than a key, or SQLite would rather split the OR that it came from. */
   info->estimatedRows = planner.flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : (sqlite3_int64)rows;
-  info->estimatedCost = rows * 2 * (link ? weigh_time(&planner) : 1);
+  info->estimatedCost = rows * 2 * weigh_argument(&planner);
   if (!link || ttl_is_stale(link->store) || link_has_wall_clock(link)) steer_for_dates(&planner);
   info->idxNum = planner.flags;
   info->idxStr = sqlite3_mprintf("%s", planner.terms);

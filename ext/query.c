@@ -1,6 +1,7 @@
 #include "query.h"
 
 #include "convert.h"
+#include "failure.h"
 #include "plan.h"
 #include "quantity.h"
 
@@ -57,8 +58,7 @@ static int take_key(Cursor *cursor, char test, sqlite3_value *sql, Query *query)
   TRY(read_value(cursor->link->connection, sql, key));
   query->matches_nothing |= key->type == TTL_NULL;
   /* Like a literal, a parameter has no affinity. */
-  if (test == '<' && key->type == TTL_TEXT && sqlite3_value_frombind(sql))
-    query->query.loose = false;
+  if (test != '>' && sqlite3_value_frombind(sql)) query->query.loose = false;
   /* read_value() skips a blob too large to store, but as a bound it still has a place. */
   if (test != '=' && key->type == TTL_BLOB && key->size && !key->bytes) {
     key->bytes = sqlite3_value_blob(sql);
@@ -84,10 +84,9 @@ static int take_now(Cursor *cursor, sqlite3_value *sql) {
 
 int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *query) {
   Link *link = cursor->link;
-  if (cursor->flags & PLAN_NO_TIME) return fail_for_missing_now(link->connection);
-  /* UPDATE and DELETE write at the time that their scan read at. */
+  if (cursor->flags & PLAN_UNREACHED) return fail_for_missing_now(link->connection);
   if (link_has_wall_clock(link) && !cursor->has_sample) {
-    cursor->sample_ms = link->sample_ms = connection_time_ms(link->connection);
+    cursor->sample_ms = sample_take(&link->sample, link->connection);
     cursor->has_sample = true;
   }
   cursor->has_now = cursor->now_is_present = false;

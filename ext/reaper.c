@@ -2,7 +2,9 @@
 
 #include "access.h"
 #include "convert.h"
+#include "failure.h"
 #include "install.h"
+#include "statement.h"
 #include "status.h"
 #include "worker.h"
 
@@ -26,16 +28,19 @@ static int reading_expired(Link *link, void *any) {
   return status_code(link, ttl_has_expired(link->store, now, any));
 }
 
-static int sweep_batch(Reaper *reaper, bool *swept) {
+/* Sets `*is_full` if there may be more to sweep. */
+static int sweep_batch(Reaper *reaper, bool *is_full) {
   Link *link;
+  bool any = false;
   TRY(link_find(reaper->connection, reaper->store, &link));
-  int code = access_read(link, reading_expired, swept, false);
+  int code = access_read(link, reading_expired, &any, false);
   link_release(link);
-  if (code || !*swept) return code;
+  if (code || !any) return code;
   sqlite3_stmt *sweep = NULL;
   TRY(statement_prepare(reaper->connection, &sweep, "SELECT ttl_sweep('now', %d, %Q)", REAPER_BATCH,
                         reaper->store));
-  code = statement_run(reaper->connection, sweep);
+  code = sqlite3_step(sweep) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(reaper->connection);
+  *is_full = sqlite3_column_int(sweep, 0) == REAPER_BATCH;
   sqlite3_finalize(sweep);
   return code;
 }
@@ -47,9 +52,9 @@ static int64_t reap(void *state) {
   connection->test_clock = reaper->clock;
   worker_unlock(&reaper->worker);
 
-  bool swept = false;
-  int code = sweep_batch(reaper, &swept);
-  if (!code) return swept ? REAPER_PAUSE_MS : reaper->report.interval_ms;
+  bool is_full = false;
+  int code = sweep_batch(reaper, &is_full);
+  if (!code) return is_full ? REAPER_PAUSE_MS : reaper->report.interval_ms;
   worker_lock(&reaper->worker);
   sqlite3_snprintf(sizeof reaper->report.error, reaper->report.error, "%s",
                    connection->error ? connection->error : sqlite3_errstr(SQLITE_NOMEM));

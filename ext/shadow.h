@@ -10,6 +10,8 @@
 #include "link.h"
 
 #define SHADOW_SUFFIX "data"
+/* In a format, for a schema and a store's name. */
+#define SHADOW_TABLE "\"%w\".\"%w_" SHADOW_SUFFIX "\""
 
 typedef enum { SHADOW_ABSENT, SHADOW_FOREIGN, SHADOW_OURS } ShadowState;
 
@@ -22,13 +24,5 @@ int shadow_rename(Link *link, const char *name);
 int shadow_drop(Link *link);
 /* Whether the store is certainly no longer in its database. */
 bool shadow_is_gone(Link *link);
-
-/* A failure is TTL_STORAGE, with the code in `link->storage_code`. */
-TtlRows shadow_rows(Link *link);
-
-/* `*memory_id` is 0 if there is no marker. */
-int marker_find(Connection *connection, const char *name, int64_t *memory_id);
-int marker_read_stamp(Link *link, int64_t *stamp);
-int marker_write_stamp(Link *link, int64_t stamp);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "access.h"
 #include "convert.h"
+#include "failure.h"
 #include "reaper.h"
+#include "statement.h"
 #include "status.h"
 
 static const char stats_sql[] =

@@ -1,6 +1,7 @@
 #include "status.h"
 
 #include "convert.h"
+#include "failure.h"
 
 typedef struct {
   char text[32];

@@ -3,12 +3,20 @@
 #include "columns.h"
 #include "cursor.h"
 #include "enrol.h"
+#include "failure.h"
 #include "options.h"
 #include "plan.h"
 #include "reaper.h"
 #include "shadow.h"
+#include "statement.h"
 #include "stats.h"
+#include "storage.h"
 #include "update.h"
+
+static const Layout store_layout = {
+    "CREATE TABLE x(key, value, ttl NUMERIC, expires NUMERIC, now NUMERIC HIDDEN,"
+    " since NUMERIC HIDDEN, op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID",
+    {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END, FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW}};
 
 static Link *link_of(sqlite3_vtab *table) {
   return ((Table *)table)->link;
@@ -16,11 +24,23 @@ static Link *link_of(sqlite3_vtab *table) {
 
 /* ---- Creating and connecting ---- */
 
+/* SQLite calls the same constructor to create and to connect, as the built-in table requires, so
+ * only the statement that is running can tell them apart. */
+static bool is_being_created(const Connection *connection) {
+  for (sqlite3_stmt *statement = NULL;
+       (statement = sqlite3_next_stmt(connection->db, statement));) {
+    if (!sqlite3_stmt_busy(statement) || sqlite3_stmt_readonly(statement)) continue;
+    const char *sql = sqlite3_sql(statement);
+    if (sql && !sqlite3_strlike("%create%virtual%table%", sql, 0)) return true;
+  }
+  return false;
+}
+
 static int open_memory_store(Connection *connection, const char *name, const TtlOptions *options,
                              Link **link) {
   int64_t id;
   TRY(marker_find(connection, name, &id));
-  if (!id && sqlite3_txn_state(connection->db, "temp") == SQLITE_TXN_WRITE) {
+  if (!id && is_being_created(connection)) {
     sqlite3_randomness(sizeof id, &id);
     id = (id & INT64_MAX) | 1;
     sqlite3_int64 rowid = sqlite3_last_insert_rowid(connection->db);
@@ -35,7 +55,7 @@ static int open_memory_store(Connection *connection, const char *name, const Ttl
 static int write_options(Link *link, const TtlOptions *options) {
   TtlResult result;
   if (!ttl_is_stored(link->store)) {
-    link->sample_ms = connection_time_ms(link->connection);
+    sample_take(&link->sample, link->connection);
     int code = access_write(link, &(TtlRequest){.op = TTL_CONFIGURE, .options = options}, &result);
     /* No table is listening yet, so the store will learn the outcome from storage. */
     if (!link->listener) ttl_abandon(link->store);
@@ -46,12 +66,10 @@ static int write_options(Link *link, const TtlOptions *options) {
               "the built-in store is already in use; change its options with ttl_config");
 }
 
-/* SQLite calls the same constructor to create and to connect, as the built-in table requires. So a
- * table is taken for new if its storage is missing inside a write transaction. */
 static int create_if_new(Link *link, const TtlOptions *options) {
   bool built_in = is_built_in(link->schema, link->name);
-  if (link_transaction_state(link) != SQLITE_TXN_WRITE || link->busy ||
-      (built_in && !options->declared)) {
+  if (link->busy || (built_in && !options->declared) ||
+      link_transaction_state(link) != SQLITE_TXN_WRITE || !is_being_created(link->connection)) {
     return SQLITE_OK;
   }
   ShadowState state;
@@ -75,8 +93,8 @@ static int store_connect(sqlite3 *db, void *state, int argc, const char *const *
                          sqlite3_vtab **result, char **error) {
   Connection *connection = state;
   sqlite3_vtab *base;
-  TRY(sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1));
-  TRY(table_new(connection, STORE_DECLARATION, &base));
+  sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
+  TRY(table_new(connection, &store_layout, &base));
   int code = table_report(base, open_store(connection, argc, argv, &((Table *)base)->link));
   if (code) {
     *error = base->zErrMsg;
@@ -133,6 +151,7 @@ static int store_begin(sqlite3_vtab *table) {
 }
 
 static int store_sync(sqlite3_vtab *table) {
+  TRY(table_report(table, access_before_commit(link_of(table))));
   return table_report(table, enrol_sync(link_of(table), table));
 }
 

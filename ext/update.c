@@ -5,6 +5,7 @@
 #include "columns.h"
 #include "convert.h"
 #include "enrol.h"
+#include "failure.h"
 #include "quantity.h"
 
 static int fail_for_read_only(Connection *connection, const char *column) {
@@ -61,12 +62,8 @@ static int insert_row(Link *link, sqlite3_value **columns) {
     call.arguments[ARG_TTL] = columns[FIELD_TTL];
     call.arguments[ARG_EXPIRES] = columns[FIELD_END];
   }
-  /* SQLite does not say where a statement starts. But one that has written a row adds to the
-   * connection's total when it ends, so while that stands still this is the same statement. */
-  bool same_statement =
-      link->sample_changes >= 0 && link->sample_changes == sqlite3_total_changes64(connection->db);
-  TRY(call_run(&call, same_statement));
-  if (link_has_wall_clock(link)) link->sample_changes = sqlite3_total_changes64(connection->db);
+  TRY(call_run(&call));
+  if (link_has_wall_clock(link)) sample_hold(&link->sample, connection);
   return SQLITE_OK;
 }
 
@@ -136,7 +133,7 @@ static int change_row(Link *link, sqlite3_value *name, sqlite3_value **columns) 
   TRY(read_value(connection, given[FIELD_VALUE], &request.value));
   TRY(read_duration(link, given[FIELD_TTL], "ttl", &request.ttl));
   if (request.has_expires)
-    TRY(read_time(link, given[FIELD_END], "expires", &link->sample_ms, &request.expires));
+    TRY(read_time(link, given[FIELD_END], "expires", &link->sample.ms, &request.expires));
   request.update.keeps_value = !given[FIELD_VALUE];
   request.update.keeps_deadline = !given[FIELD_TTL] && !given[FIELD_END];
   request.update.replaces = conflict_is_replace(link);
@@ -154,7 +151,7 @@ static int write_row(Table *table, int argc, sqlite3_value **argv) {
     if (!call) return insert_row(link, columns);
     call->link = link; /* the name may have come to mean another */
     call->arrived = true;
-    return call_run(call, false);
+    return call_run(call);
   }
   TRY(access_enter(link));
   return access_leave(link,

@@ -50,6 +50,13 @@ size_t backups_count_before_end(const TtlStore *store, const Record *record) {
                        record->end.reason == OPEN ? MAX_SEQ : record->end.seq - 1);
 }
 
+int64_t backups_time_in(const TtlStore *store, int64_t time) {
+  for (size_t i = ttl_backup_count(store); store->state.catalog.clock_offset && i; i--) {
+    if (backups_all(store)[i - 1].name == time) return backups_all(store)[i - 1].time;
+  }
+  return time_in(store, time);
+}
+
 const Backup *backups_at(const TtlStore *store, int64_t time) {
   size_t count = count_through(store, time, INT64_MAX);
   return count ? &backups_all(store)[count - 1] : NULL;
@@ -97,6 +104,7 @@ static TtlStatus write_list_from(TtlStore *store, size_t index) {
     for (; at < count && out < body + sizeof body; at++) {
       const Backup *backup = &backups_all(store)[at];
       out = put_fixed(put_fixed(out, (uint64_t)backup->time), (uint64_t)backup->seq);
+      out = put_fixed(out, (uint64_t)backup->name);
     }
     TRY(rows_put(store, id, body, (size_t)(out - body), NULL));
   }
@@ -127,6 +135,7 @@ TtlStatus backups_read(TtlStore *store, const TtlRow *row) {
   while (!reader_done(&reader)) {
     Backup backup = {.time = (int64_t)get_fixed(&reader)};
     backup.seq = (int64_t)get_fixed(&reader);
+    backup.name = (int64_t)get_fixed(&reader);
     if (reader.failed || count_through(store, backup.time, backup.seq) < ttl_backup_count(store)) {
       return store_damaged(store, "the list of backups is malformed");
     }

@@ -9,6 +9,7 @@
 
 typedef struct {
   int64_t time, seq;
+  int64_t name; /* its time as its taker was told it, before any later step of the clock */
 } Backup;
 
 bool backup_holds(const Backup *backup, const Record *record);
@@ -16,6 +17,8 @@ bool backup_holds(const Backup *backup, const Record *record);
 const Backup *backups_first_holding(const TtlStore *store, const Record *record);
 /* How many backups were taken before a version ended. */
 size_t backups_count_before_end(const TtlStore *store, const Record *record);
+/* The store's time that a caller means by a backup's. */
+int64_t backups_time_in(const TtlStore *store, int64_t time);
 /* The newest backup at or before `time`, or NULL. */
 const Backup *backups_at(const TtlStore *store, int64_t time);
 

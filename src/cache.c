@@ -5,6 +5,7 @@
 /* Writes take times of use this far apart, so that loaded records fall into place among reads. */
 #define USES_PER_SEQ 4096
 #define SMALL_UNDO_BYTES ((size_t)64 << 10)
+#define HELD_PER_UNDO_BYTE 16
 
 typedef struct {
   Handle handle;
@@ -123,6 +124,7 @@ TtlStatus cache_remove(Cache *cache, const Entry *entry, uint64_t hash) {
   TRY(buffer_reserve(&cache->undo, cache->slab.host, sizeof(Change)));
   unlink_record(cache, entry->handle, &entry->record, hash);
   log_change(cache, entry->handle, false);
+  cache->removed_bytes += slab_page(&cache->slab, entry->handle)->slot_size;
   return TTL_OK;
 }
 
@@ -156,6 +158,7 @@ void cache_undo(Cache *cache, size_t point) {
     if (change.added) {
       unlink_record(cache, change.handle, &entry.record, hash);
       slab_give_back(&cache->slab, change.handle);
+      cache->undone++;
     } else {
       link_record(cache, change.handle, &entry.record, hash);
     }
@@ -163,8 +166,12 @@ void cache_undo(Cache *cache, size_t point) {
 }
 
 void cache_tidy(Cache *cache, size_t point) {
-  if (cache->undo.size - point < SMALL_UNDO_BYTES + cache->undo_tidy_size) return;
   size_t end = cache->undo.size;
+  /* Either the log or what it holds on to must have grown enough to pay for a pass. */
+  bool is_long = end - point >= SMALL_UNDO_BYTES + cache->undo_tidy_size;
+  if (!is_long && cache->removed_bytes / HELD_PER_UNDO_BYTE < SMALL_UNDO_BYTES + end - point)
+    return;
+  cache->removed_bytes = 0;
   cache->undo.size = point;
   for (size_t at = point; at < end; at += sizeof(Change)) {
     Change change = *changes_at(cache, at);
@@ -201,13 +208,13 @@ static void return_memory(Cache *cache, size_t steps) {
 }
 
 void cache_commit(Cache *cache) {
-  size_t removed = 0;
+  size_t removed = cache->undone;
   for (size_t at = 0; at < cache->undo.size; at += sizeof(Change)) {
     Change change = *changes_at(cache, at);
     if (!change.added) slab_give_back(&cache->slab, change.handle);
     removed += !change.added;
   }
-  cache->undo.size = cache->undo_tidy_size = 0;
+  cache->undo.size = cache->undo_tidy_size = cache->removed_bytes = cache->undone = 0;
   if (cache->undo.capacity > SMALL_UNDO_BYTES) buffer_free(&cache->undo, cache->slab.host);
   if (!cache->slab.taken_bytes && cache->slab.page_count > 1) cache_clear(cache);
   return_memory(cache, removed);

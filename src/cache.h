@@ -46,8 +46,9 @@ typedef struct {
   uint64_t changes; /* while it stands still, handles and ranks stay valid */
   int64_t last_use;
   Buffer undo;
-  size_t undo_tidy_size;
-  uint32_t next_shard, next_page; /* where returning memory goes on */
+  size_t undo_tidy_size, removed_bytes; /* its size after the last tidy; those removed since */
+  size_t undone;                        /* records that a rollback has taken out */
+  uint32_t next_shard, next_page;       /* where returning memory goes on */
 } Cache;
 
 /* A record in the cache, decoded. `handle` is 0 if there is none. */

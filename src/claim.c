@@ -36,13 +36,15 @@ static TtlStatus may_claim(TtlStore *store, const Key *key, int64_t now, int64_t
 }
 
 TtlStatus ttl_would_grant(TtlStore *store, const TtlRequest *claim, bool *granted) {
-  int64_t now = time_in(store, claim->now), clock = store->state.ledger.clock, last;
-  if (ttl_options(store)->wall_clock) now = later(now, clock);
+  int64_t now = time_in(store, ttl_options(store)->wall_clock ? ttl_present(store, claim->now)
+                                                              : claim->now),
+          last;
+  TRY(request_check_sizes(claim));
   TRY(clock_last_instant(store, now, claim->ttl, &last));
   Key key = key_make(&store->cache.secret, &claim->key);
-  *granted = true; /* if anything is wrong, so that the write says what */
-  bool is_wrong = now < clock || key.value.type == TTL_NULL || key.value.size > TTL_MAX_KEY_BYTES;
-  return is_wrong ? TTL_OK : may_claim(store, &key, now, claim->number, granted);
+  *granted = true; /* if it is late, so that the write says so */
+  return now < store->state.ledger.clock ? TTL_OK
+                                         : may_claim(store, &key, now, claim->number, granted);
 }
 
 TtlStatus op_claim(Write *write) {

@@ -1,6 +1,5 @@
 #include "compact.h"
 
-#include "clock.h"
 #include "fold.h"
 #include "retention.h"
 #include "rows.h"
@@ -22,7 +21,7 @@ typedef struct {
   TtlStore *store;
   bool has_archive; /* the archive is part of the input */
   Batch kept[LOGS];
-  int64_t archive_due;
+  Node *leaf;
 } Rewrite;
 
 static TtlStatus sift_version(void *state, const Record *record, const Frame *frame,
@@ -31,8 +30,14 @@ static TtlStatus sift_version(void *state, const Record *record, const Frame *fr
   TtlStore *store = rewrite->store;
   if (record_is_head(record)) return batch_add_frame(store, &rewrite->kept[RECENT], frame);
   /* An amendment must outlast the earlier statement that may be in the archive. */
-  if (retention_keeps(store, record) || (record->amended && !rewrite->has_archive)) {
-    rewrite->archive_due = earlier(rewrite->archive_due, closed_due(record));
+  bool is_needed = retention_keeps(store, record);
+  if (is_needed || (record->amended && !rewrite->has_archive)) {
+    Node *leaf = rewrite->leaf;
+    if (!is_needed || closed_due(record) >= retention_limit(store)) {
+      leaf->archive_due = earlier(leaf->archive_due, closed_due(record));
+    } else if (!leaf->held_since) {
+      leaf->held_since = store->state.catalog.backup_drops + 1;
+    }
     return batch_add_record(store, &rewrite->kept[ARCHIVE], record, bucket_of(hash), 0);
   }
   if (!record->external) return TTL_OK;
@@ -63,7 +68,7 @@ static TtlStatus split_leaf(TtlStore *store, Node *leaf, Span span, const Batch 
   if (!status) status = deal_frames(store, &to_archive, closed);
   if (!status) status = deal_frames(store, &to_recent, heads);
   for (uint32_t i = 0; !status && i < CHILDREN; i++) {
-    children[i] = (Node){.archive_due = leaf->archive_due};
+    children[i] = (Node){.archive_due = leaf->archive_due, .held_since = leaf->held_since};
     status =
         place_leaf(store, &children[i], child_span(span, i), &parts[RECENT][i], &parts[ARCHIVE][i]);
   }
@@ -93,14 +98,17 @@ static TtlStatus rewrite_leaf(TtlStore *store, Node *leaf, Span span, const Batc
                               bool with_archive) {
   Batch input = {0};
   Dealer dealer = dealer_to_one(span, &input);
-  Rewrite rewrite = {.store = store, .has_archive = with_archive || !leaf->logs[ARCHIVE].chunks};
-  rewrite.archive_due = rewrite.has_archive ? NEVER : leaf->archive_due;
+  Rewrite rewrite = {
+      .store = store, .has_archive = with_archive || !leaf->logs[ARCHIVE].chunks, .leaf = leaf};
+  if (rewrite.has_archive) {
+    leaf->archive_due = NEVER;
+    leaf->held_since = 0;
+  }
   TtlStatus status = with_archive ? take_log(store, leaf, ARCHIVE, &dealer) : TTL_OK;
   if (!status) status = take_log(store, leaf, RECENT, &dealer);
   if (!status) status = deal_frames(store, &dealer, incoming);
   if (!status) status = fold_batch(store, &input, sift_version, &rewrite);
   batch_free(store, &input);
-  leaf->archive_due = rewrite.archive_due;
   if (!status)
     status = place_leaf(store, leaf, span, &rewrite.kept[RECENT], &rewrite.kept[ARCHIVE]);
   batch_free(store, &rewrite.kept[RECENT]);
@@ -115,7 +123,8 @@ static bool has_grown(const Log *log, const Batch *incoming, int64_t factor) {
 }
 
 static bool archive_has_garbage(const TtlStore *store, const Node *leaf) {
-  return leaf->archive_due < later(clock_horizon(store), INT64_MIN + 1);
+  bool released = leaf->held_since && leaf->held_since <= store->state.catalog.backup_drops;
+  return released || leaf->archive_due < retention_limit(store);
 }
 
 /* Takes all growth for garbage, and rewrites when that is half of it, or four fifths if out of
@@ -155,6 +164,8 @@ static TtlStatus merge_leaves(TtlStore *store, Node *branch, Span span, Node chi
     for (uint32_t i = 0; !status && i < CHILDREN; i++) {
       Dealer dealer = dealer_to_one(child_span(span, i), &merged);
       branch->archive_due = earlier(branch->archive_due, children[i].archive_due);
+      int64_t held = children[i].held_since;
+      if (held && (!branch->held_since || held < branch->held_since)) branch->held_since = held;
       branch->logs[id].base_bytes += children[i].logs[id].base_bytes;
       branch->logs[id].base_weight += children[i].logs[id].base_weight;
       status = take_log(store, &children[i], id, &dealer);

@@ -43,19 +43,27 @@ static TtlStatus require_empty(TtlStore *store) {
   return TTL_OK;
 }
 
+/* A length of history keeps its number, which on the wall clock is seconds. */
+static int64_t history_on_other_clock(const TtlOptions *options) {
+  if (options->history <= 0) return options->history;
+  if (!options->wall_clock) return (options->history - 1) / 1000 + 1;
+  return earlier(options->history, INT64_MAX / 1000) * 1000;
+}
+
 TtlStatus op_configure(Write *write) {
   TtlStore *store = write->store;
-  const TtlOptions *options = write->request->options;
+  TtlOptions options = *write->request->options;
   Ledger *ledger = &store->state.ledger;
-  TRY(ttl_validate_options(options));
-  if (options->wall_clock != ttl_options(store)->wall_clock) {
+  TRY(ttl_validate_options(&options));
+  if (options.wall_clock != ttl_options(store)->wall_clock) {
+    options.history = history_on_other_clock(&options);
     TRY(require_empty(store));
     TRY(op_reset(write));
   }
 
   bool was_limited = store_is_limited(store);
   store->state.catalog.floor = clock_horizon(store);
-  store->state.catalog.options = *options;
+  store->state.catalog.options = options;
   store->tail.catalog_changed = true;
 
   if (!store_is_limited(store)) {

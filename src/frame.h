@@ -19,13 +19,6 @@ typedef struct {
   size_t record_size;
 } Frame;
 
-/* A run of buckets. */
-typedef struct {
-  uint32_t first, count;
-} Span;
-
-#define ALL_BUCKETS ((Span){0, BUCKETS})
-
 TtlStatus batch_add_record(TtlStore *store, Batch *batch, const Record *record, uint32_t bucket,
                            int64_t freed);
 /* Copies frames, after checking that they are whole. */
@@ -60,10 +53,6 @@ static inline TtlStatus batch_add_frame(TtlStore *store, Batch *batch, const Fra
 
 static inline Reader batch_reader(const Batch *batch) {
   return reader_of(batch->frames.data, batch->frames.size);
-}
-
-static inline bool span_has(Span span, uint32_t bucket) {
-  return bucket - span.first < span.count;
 }
 
 #endif

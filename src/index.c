@@ -1,8 +1,8 @@
 #include "index.h"
 
 #include "sort.h"
+#include "ties.h"
 
-#define PREFIX_BYTES 15 /* of a key, in key_prefix() */
 #define IDLE_ALLOWANCE 1024
 
 /* A place in an index, at a record that need not be in the cache. */
@@ -51,7 +51,7 @@ static bool item_for(IndexId id, const Record *record, uint64_t hash, Item *item
     if (item->high) item->low = integer_order(record->since);
     break;
   case ALL_BY_NUMBER: {
-    bool numeric = ttl_read_number(&record->key, &number);
+    bool numeric = key_as_number(&record->key, &number);
     item->high = real_order(number.type == TTL_REAL ? number.real : (double)number.integer);
     item->low = (uint64_t)record->seq;
     return numeric && record->kind == KIND_VALUE;
@@ -102,55 +102,6 @@ static bool probe_entry(const Cache *cache, IndexId id, Handle handle, Entry *en
 
 /* ---- Building ---- */
 
-typedef struct {
-  const Cache *cache;
-  bool by_key;
-  Item *spare;
-} Sorting;
-
-static void sort_ties(const Sorting *sorting, Item *items, size_t count, size_t offset);
-
-/* Sorts items that are level so far, as the tie-break would: by the key's next bytes, or if no key
- * has any, by its length and then by position. */
-static void sort_level_items(const Sorting *sorting, Item *items, size_t count, size_t offset) {
-  Entry entry;
-  bool bytes_remain = false;
-  for (size_t i = 0; sorting->by_key && i < count; i++) {
-    cache_read(sorting->cache, items[i].handle, &entry);
-    TtlValue key = entry.record.key, rest = {.type = TTL_BLOB};
-    if (key.size > offset)
-      rest = (TtlValue){TTL_BLOB, key.size - offset, .bytes = key.bytes + offset};
-    key_prefix(&rest, &items[i].high, &items[i].low);
-    bytes_remain |= rest.size > 0;
-  }
-  if (bytes_remain) {
-    sort_items(items, sorting->spare, count);
-    sort_ties(sorting, items, count, offset + PREFIX_BYTES);
-    return;
-  }
-  for (size_t i = 0; i < count; i++) {
-    cache_read(sorting->cache, items[i].handle, &entry);
-    items[i].high = integer_order(entry.record.since);
-    items[i].low = (uint64_t)entry.record.seq;
-  }
-  sort_items(items, sorting->spare, count);
-  for (size_t i = 0; sorting->by_key && i < count; i++) {
-    cache_read(sorting->cache, items[i].handle, &entry);
-    items[i] = (Item){.high = entry.record.key.size, .handle = entry.handle};
-  }
-  sort_items(items, sorting->spare, count);
-}
-
-static void sort_ties(const Sorting *sorting, Item *items, size_t count, size_t offset) {
-  for (size_t first = 0, end = 1; first < count; first = end++) {
-    Item level = items[first];
-    while (end < count && !item_compare(&level, &items[end])) end++;
-    if (end - first == 1) continue;
-    sort_level_items(sorting, items + first, end - first, offset);
-    for (size_t i = first; i < end; i++) items[i] = (Item){level.high, level.low, items[i].handle};
-  }
-}
-
 static void index_drop(Cache *cache, IndexId id) {
   tree_clear(&cache->indexes[id].tree, cache->slab.host);
   cache->built_indexes &= ~(1U << id);
@@ -172,7 +123,7 @@ static TtlStatus index_build(Cache *cache, IndexId id) {
     Item *items = (Item *)(void *)list.data;
     size_t count = list.size / sizeof(Item);
     sort_items(items, sorting.spare, count);
-    if (goes_by_key(id) || ties_by_position(id)) sort_ties(&sorting, items, count, PREFIX_BYTES);
+    if (goes_by_key(id) || ties_by_position(id)) sort_ties(&sorting, items, count);
     host->release(sorting.spare);
     status = tree_build(&cache->indexes[id].tree, host, items, count);
   }

@@ -66,7 +66,7 @@ void key_prefix(const TtlValue *key, uint64_t *high, uint64_t *low) {
     *low = order << 56 | rest;
     return;
   }
-  for (size_t i = 0; i < 15 && i < key->size; i++) {
+  for (size_t i = 0; i < PREFIX_BYTES && i < key->size; i++) {
     *(i < 7 ? high : low) |= (uint64_t)key->bytes[i] << 8 * ((14 - i) % 8);
   }
 }

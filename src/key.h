@@ -7,6 +7,9 @@
 /* A hash's top 16 bits are its bucket, the unit in which storage is divided and loaded. */
 #define BUCKETS 65536U
 
+/* How many of a key's bytes key_prefix() takes in. */
+#define PREFIX_BYTES 15
+
 /* Random for each store, so that strangers cannot prepare keys that collide. */
 typedef struct {
   uint8_t bytes[192];
@@ -49,9 +52,18 @@ static inline bool is_number(const TtlValue *value) {
   return value->type == TTL_INTEGER || value->type == TTL_REAL;
 }
 
-static inline bool is_numeral(const TtlValue *value) {
+/* The number that SQLite may take a text key for. Some releases stop reading at a NUL. */
+static inline bool key_as_number(const TtlValue *key, TtlValue *number) {
+  if (key->type != TTL_TEXT || !key->size || key->bytes[0] > '9') return false;
+  const uint8_t *nul = memchr(key->bytes, 0, key->size);
+  return ttl_read_number(
+      &(TtlValue){TTL_TEXT, nul ? (size_t)(nul - key->bytes) : key->size, .bytes = key->bytes},
+      number);
+}
+
+static inline bool is_numeral(const TtlValue *key) {
   TtlValue number;
-  return ttl_read_number(value, &number);
+  return key_as_number(key, &number);
 }
 
 static inline bool value_equal(const TtlValue *a, const TtlValue *b) {

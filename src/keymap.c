@@ -1,7 +1,7 @@
 #include "keymap.h"
 
 static Shard *shard_of(Keymap *map, uint64_t hash) {
-  return &map->shards[bucket_of(hash) / 256];
+  return &map->shards[bucket_of(hash) / SHARD_BUCKETS];
 }
 
 static void shard_put(Shard *shard, KeySlot slot) {
@@ -63,11 +63,11 @@ void keymap_remove(Keymap *map, uint64_t hash, Handle handle) {
 
 int64_t keymap_least_due(const Keymap *map, const Slab *slab, uint32_t first, uint32_t count) {
   int64_t least = INT64_MAX;
-  for (uint32_t index = first / 256; index * 256 < first + count; index++) {
+  for (uint32_t index = first / SHARD_BUCKETS; index * SHARD_BUCKETS < first + count; index++) {
     const Shard *shard = &map->shards[index];
     for (uint32_t at = 0; at < shard->capacity; at++) {
       KeySlot slot = shard->slots[at];
-      if (index * 256 + slot.tag % 256 - first < count && slot.handle) {
+      if (index * SHARD_BUCKETS + slot.tag % SHARD_BUCKETS - first < count && slot.handle) {
         least = earlier(least, slab_due(slab, slot.handle));
       }
     }

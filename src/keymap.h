@@ -11,6 +11,7 @@
 #include "slab.h"
 
 #define SHARDS 256U
+#define SHARD_BUCKETS (BUCKETS / SHARDS)
 
 typedef struct {
   uint32_t tag; /* 24 low bits of the hash, then the rest of its bucket */
@@ -53,8 +54,8 @@ static inline uint32_t shard_step(const Shard *shard, uint32_t at) {
 }
 
 static inline KeyProbe keymap_probe(const Keymap *map, uint64_t hash) {
-  const Shard *shard = &map->shards[bucket_of(hash) / 256];
-  uint32_t tag = (uint32_t)hash << 8 | bucket_of(hash) % 256;
+  const Shard *shard = &map->shards[bucket_of(hash) / SHARD_BUCKETS];
+  uint32_t tag = (uint32_t)hash << 8 | bucket_of(hash) % SHARD_BUCKETS;
   return (KeyProbe){shard, tag, shard_home(shard, tag)};
 }
 

@@ -46,7 +46,7 @@ static TtlStatus load_walking(TtlStore *store, Span wanted, Depth depth, bool na
                         .skip = coverage_for(store, depth),
                         .visit = install_leaf},
                .store = store};
-  /* What is loaded of the past depends on the clock, which a write may have moved in no step. */
+  /* Which closed records are loaded depends on the clock, so rolling that back must drop them. */
   if (depth == WITH_PAST && transaction_has_written(store)) store->state.step++;
   store->loaded_step = store->state.step;
   TtlStatus status = trie_walk(store, &load.walk);

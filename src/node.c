@@ -3,7 +3,7 @@
 #include "rows.h"
 
 #define MAX_CHUNKS (INT64_C(1) << 28)
-#define MAX_NODE_BYTES (12 * MAX_VARINT_BYTES)
+#define MAX_NODE_BYTES (13 * MAX_VARINT_BYTES)
 #define MAX_SIZE (INT64_C(1) << 56) /* leaves room to scale a damaged one */
 #define DIRECTORY LOGS              /* a node's third kind of row */
 
@@ -24,7 +24,8 @@ static uint8_t *node_put(uint8_t *out, const Node *node) {
     out = put_varint(put_varint(out, (uint64_t)log->bytes), (uint64_t)log->weight);
     out = put_varint(put_varint(out, (uint64_t)log->base_bytes), (uint64_t)log->base_weight);
   }
-  return node->logs[ARCHIVE].chunks ? put_signed(out, node->archive_due) : out;
+  if (!node->logs[ARCHIVE].chunks) return out;
+  return put_varint(put_signed(out, node->archive_due), (uint64_t)node->held_since);
 }
 
 static Node node_get(Reader *reader, Span span) {
@@ -38,7 +39,9 @@ static Node node_get(Reader *reader, Span span) {
     log->base_bytes = get_bounded(reader, log->bytes);
     log->base_weight = get_bounded(reader, log->weight);
   }
-  if (node.logs[ARCHIVE].chunks) node.archive_due = get_signed(reader);
+  if (!node.logs[ARCHIVE].chunks) return node;
+  node.archive_due = get_signed(reader);
+  node.held_since = get_bounded(reader, INT64_MAX);
   return node;
 }
 

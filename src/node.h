@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
   int64_t is_branch;
   Log logs[LOGS];
-  int64_t archive_due; /* no archived record's closed_due() is before this */
+  int64_t archive_due; /* no archived record's closed_due() is before this, but for those... */
+  int64_t held_since;  /* ...that backups held when their drops were one less than this; or 0 */
 } Node;
 
 typedef struct {

@@ -67,8 +67,7 @@ bool ttl_read_number(const TtlValue *text, TtlValue *number) {
     decimal.exponent += down ? -shift : shift;
   }
   skip_spaces(&reader);
-  /* Some releases of SQLite stop reading at a NUL. */
-  if (!decimal.seen || (!reader_done(&reader) && *reader.at)) return false;
+  if (!decimal.seen || !reader_done(&reader)) return false;
   decimal.exponent = later(-MAX_EXPONENT, earlier(decimal.exponent, MAX_EXPONENT));
   *number = decimal_value(decimal, negative);
   return true;

@@ -4,9 +4,6 @@
 #include "dues.h"
 #include "load.h"
 #include "log.h"
-#include "retention.h"
-#include "trie.h"
-#include "write.h"
 
 /* Several times what a write can add, so that a backlog shrinks. */
 #define RECLAIMS_PER_WRITE 8
@@ -91,14 +88,6 @@ TtlStatus reclaim_keys(TtlStore *store, int64_t budget, int64_t *removed) {
     TRY(survey(store, budget, removed));
   }
   return TTL_OK;
-}
-
-TtlStatus op_sweep(Write *write) {
-  write->thorough = write->request->number == TTL_NO_BUDGET;
-  int64_t budget = write->thorough ? INT64_MAX : write->request->number, removed;
-  TRY(reclaim_keys(write->store, budget, &removed));
-  TRY(retention_prune(write->store, budget));
-  return answer(write, removed);
 }
 
 TtlStatus ttl_has_expired(TtlStore *store, int64_t time, bool *any) {

@@ -1,9 +1,5 @@
 #include "record.h"
 
-/* The first byte is kind | reason << 3 | flags, the second key type | value type << 3 | flags. */
-enum { FLAG_AMENDED = 0x40, FLAG_EXTERNAL = 0x80 };
-enum { FLAG_OWN_DEADLINE = 0x40, FLAG_RENEWED = 0x80 };
-
 static int64_t usual_last(const Record *record) {
   return record->ttl ? wrapping_add(record->since, record->ttl - 1) : NEVER;
 }

@@ -42,12 +42,16 @@ typedef struct {
   bool external; /* the value is in a row of its own, and only its type and size are here */
   TtlValue key, value;
   int64_t since, seq;
-  int64_t ttl;
+  int64_t ttl;         /* in a mark, the jitter; in a due, the cells */
   int64_t last;        /* the last live instant, so that every deadline differs from NEVER */
   int64_t renewed_seq; /* 0 if it never was */
   int64_t first_last;  /* `last` before any renew that a late write can take back */
   Ending end;
 } Record;
+
+/* The first byte is kind | reason << 3 | flags, the second key type | value type << 3 | flags. */
+enum { FLAG_AMENDED = 0x40, FLAG_EXTERNAL = 0x80 };
+enum { FLAG_OWN_DEADLINE = 0x40, FLAG_RENEWED = 0x80 };
 
 /* A record ready to be copied out, so that its size is known before its place is found. */
 typedef struct {
@@ -61,7 +65,7 @@ void record_write(const Record *record, const Encoding *encoding, uint8_t *out);
 bool record_decode(const uint8_t *bytes, size_t size, Record *record);
 
 static inline bool record_is_amended(const uint8_t *bytes) {
-  return bytes[0] & 0x40;
+  return bytes[0] & FLAG_AMENDED;
 }
 
 static inline bool record_is_head(const Record *record) {
@@ -101,7 +105,7 @@ static inline int64_t record_until(const Record *record) {
   return cut_short ? record->end.time : wrapping_add(record->last, 1);
 }
 
-/* The one rule of expiry: since <= time < until. */
+/* The rule of expiry: since <= time < until. So a head has expired once `last` is past. */
 static inline bool record_is_live(const Record *record, int64_t time) {
   return record->since <= time && time <= record->last &&
          (record->end.reason == OPEN || time < record->end.time);

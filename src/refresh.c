@@ -80,18 +80,18 @@ typedef struct {
   TtlStore *store;
   int64_t rows;
   Root root;
-} HeadScan;
+} FrontScan;
 
-static TtlStatus visit_head_row(void *state, const TtlRow *row) {
-  HeadScan *scan = state;
+static TtlStatus visit_front_row(void *state, const TtlRow *row) {
+  FrontScan *scan = state;
   if (row->id != scan->rows++) return store_damaged(scan->store, "the catalog is missing a row");
   if (row->id == ROW_CATALOG) return catalog_read(scan->store, row);
   return row->id == ROW_ROOT ? root_decode(scan->store, row, &scan->root)
                              : backups_read(scan->store, row);
 }
 
-/* Reads everything that a connection needs before it can load a key. */
-static TtlStatus read_head(TtlStore *store) {
+/* Reads what a connection needs before it can load a key: catalog, root, backups and tail. */
+static TtlStatus read_front(TtlStore *store) {
   dues_forget(store);
   store->backups.size = store->tail.batch.frames.size = 0;
   store->tail.batch.weight = 0;
@@ -99,15 +99,15 @@ static TtlStatus read_head(TtlStore *store) {
   store->state.ledger = ledger_new();
   store->state.position = (Position){0};
 
-  HeadScan head = {.store = store};
-  TRY(rows_read(store, ROW_CATALOG, ROW_DUES - 1, visit_head_row, &head));
+  FrontScan front = {.store = store};
+  TRY(rows_read(store, ROW_CATALOG, ROW_DUES - 1, visit_front_row, &front));
   /* With no catalog there must be no rows at all, and the same visitor refuses any. */
-  if (!head.rows) return rows_read(store, ROW_DUES, INT64_MAX, visit_head_row, &head);
-  if (head.rows <= ROW_ROOT ||
+  if (!front.rows) return rows_read(store, ROW_DUES, INT64_MAX, visit_front_row, &front);
+  if (front.rows <= ROW_ROOT ||
       (int64_t)ttl_backup_count(store) != store->state.catalog.backup_count) {
     return store_damaged(store, "the catalog is missing a row");
   }
-  LogScan scan = {.store = store, .first = head.root.dealt};
+  LogScan scan = {.store = store, .first = front.root.dealt};
   TRY(rows_read(store, ROW_LOG + scan.first, INT64_MAX, visit_log_row, &scan));
   if (!scan.found) return store_damaged(store, "the log is missing");
   store->attached = true;
@@ -118,7 +118,7 @@ static TtlStatus catch_up(TtlStore *store) {
   int64_t applied = 0;
   if (store->attached) TRY(follow_log(store, &applied));
   if (!store->attached) store_detach(store);
-  if (store->stale) TRY(read_head(store));
+  if (store->stale) TRY(read_front(store));
   store->stale = false;
   store->tail.written = store->tail.batch.frames.size;
   if (store_is_limited(store)) TRY(cache_track_use(&store->cache));
@@ -129,7 +129,6 @@ static TtlStatus catch_up(TtlStore *store) {
 }
 
 TtlStatus ttl_refresh(TtlStore *store) {
-  if (!store->durable) return TTL_OK;
   if (store->state.broken) return TTL_BROKEN;
   TtlStatus status = catch_up(store);
   if (status) store_detach(store);

@@ -1,4 +1,4 @@
-/* Taking, restoring and measuring backups. */
+/* The operations on backups, and their sizes. backup.h keeps the list. */
 #include "backup.h"
 #include "clock.h"
 #include "evict.h"
@@ -10,12 +10,13 @@
 
 TtlStatus op_backup(Write *write) {
   TtlStore *store = write->store;
-  TRY(backups_add(store, (Backup){write->now, ++store->state.ledger.seq}));
-  return ttl_options(store)->wall_clock ? answer(write, time_out(store, write->now)) : TTL_OK;
+  Backup backup = {write->now, ++store->state.ledger.seq, time_out(store, write->now)};
+  TRY(backups_add(store, backup));
+  return ttl_options(store)->wall_clock ? answer(write, backup.name) : TTL_OK;
 }
 
 TtlStatus op_drop_backup(Write *write) {
-  int64_t time = time_in(write->store, write->request->number), dropped;
+  int64_t time = backups_time_in(write->store, write->request->number), dropped;
   TRY(backups_drop(write->store, time, time, &dropped));
   return answer(write, dropped);
 }
@@ -79,7 +80,7 @@ static TtlStatus delete_heads_through(Write *write, int64_t seq) {
 
 TtlStatus op_restore(Write *write) {
   TtlStore *store = write->store;
-  const Backup *backup = backups_at(store, time_in(store, write->request->number));
+  const Backup *backup = backups_at(store, backups_time_in(store, write->request->number));
   write->declined = !backup;
   if (!backup) return answer(write, 0);
   TRY(load_all(store, WITH_PAST));

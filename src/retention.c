@@ -8,6 +8,10 @@ bool retention_keeps(const TtlStore *store, const Record *closed) {
   return backups_first_holding(store, closed);
 }
 
+int64_t retention_limit(const TtlStore *store) {
+  return later(clock_horizon(store), INT64_MIN + 1);
+}
+
 /* What only a backup holds has no due, so a dropped backup must give it one again. */
 static void recall_held(TtlStore *store) {
   Slab *slab = &store->cache.slab;
@@ -21,7 +25,7 @@ TtlStatus retention_prune(TtlStore *store, int64_t budget) {
   Cache *cache = &store->cache;
   if (!cache->slab.by_due[SHELF_PAST].size) return TTL_OK;
   if (store->drops_seen != store->state.catalog.backup_drops) recall_held(store);
-  int64_t horizon = later(clock_horizon(store), INT64_MIN + 1);
+  int64_t horizon = retention_limit(store);
   for (Handle handle; budget-- && (handle = slab_first_due(&cache->slab, SHELF_PAST, horizon));) {
     Entry entry;
     cache_read(cache, handle, &entry);

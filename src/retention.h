@@ -8,6 +8,8 @@
 #include "store.h"
 
 bool retention_keeps(const TtlStore *store, const Record *closed);
+/* History has no more need of a record whose closed_due() is before this. */
+int64_t retention_limit(const TtlStore *store);
 /* Looks at up to `budget` records in the cache that may no longer be needed. */
 TtlStatus retention_prune(TtlStore *store, int64_t budget);
 

@@ -2,6 +2,8 @@
  * Scans. Each runs along a range of an ordered index and holds a copy of its current row. When the
  * cache has changed under it, it finds its place again from that copy.
  */
+#include "scan.h"
+
 #include "clock.h"
 #include "index.h"
 #include "load.h"
@@ -12,6 +14,7 @@
 /* A larger value is not copied with its row, in case nobody asks for it. */
 #define COPIED_VALUE_BYTES 4096
 #define NUMERAL_ERROR 1e-12 /* relative; more than ttl_read_number() and SQLite can differ by */
+#define MISSES_BEFORE_SEEKING 8
 #define PREFETCH_DISTANCE 6
 
 typedef enum {
@@ -23,8 +26,10 @@ typedef enum {
 
 struct TtlScan {
   TtlStore *store;
+  TtlScan *next;
   TtlQuery query; /* in the store's times; its keys point at those below */
   TtlValue low, high;
+  TtlValue last_number; /* a numeric `high` that was widened for numerals; otherwise NULL */
   Buffer bound_bytes;
   bool began_at_present, heads_only;
   int64_t start_seq;
@@ -39,18 +44,37 @@ struct TtlScan {
   Entry entry; /* its bytes are in `row_bytes`, apart from a large value */
   uint64_t entry_changes;
   Buffer row_bytes;
+  void *large_value; /* a copy, once a write has come */
   TtlVersion row;
 };
 
 TtlScan *ttl_scan_open(TtlStore *store) {
   TtlScan *scan = allocate_zeroed(&store->host, sizeof *scan);
-  if (scan) scan->store = store;
-  return scan;
+  if (!scan) return NULL;
+  scan->store = store;
+  scan->next = store->scans;
+  return store->scans = scan;
+}
+
+static void drop_large_value(TtlScan *scan) {
+  if (!scan->large_value) return;
+  scan->store->host.release(scan->large_value);
+  scan->large_value = NULL;
+}
+
+void ttl_scan_stop(TtlScan *scan) {
+  if (!scan) return;
+  scan->stage = STAGE_DONE;
+  drop_large_value(scan);
 }
 
 void ttl_scan_close(TtlScan *scan) {
   if (!scan) return;
   const TtlHost *host = &scan->store->host;
+  TtlScan **place = &scan->store->scans;
+  while (*place != scan) place = &(*place)->next;
+  *place = scan->next;
+  drop_large_value(scan);
   buffer_free(&scan->bound_bytes, host);
   buffer_free(&scan->row_bytes, host);
   host->release(scan);
@@ -219,6 +243,31 @@ static void skip_all_that_ended(TtlScan *scan, const Tree *tree) {
   }
 }
 
+/* Goes to the one version of a key that can be live at the scan's time, or if that is behind, on to
+ * the next key. */
+static void skip_other_versions(TtlScan *scan, const TtlValue *key) {
+  Record place = {.key = *key, .since = scan->query.time, .seq = INT64_MAX};
+  size_t after = index_rank(&scan->store->cache, scan->index, &place, 0, true);
+  if (scan->query.descending) {
+    scan->end = after <= scan->end ? after : rank_of_key(scan, key, false);
+  } else {
+    scan->first = after > scan->first ? after - 1 : rank_of_key(scan, key, true);
+  }
+}
+
+/* Steps over the numbers between a widened bound and the text, if this key is one. */
+static bool skip_larger_numbers(TtlScan *scan, const TtlValue *key) {
+  if (!scan->last_number.type || scan->query.by_end || !is_number(key) ||
+      key_compare(key, &scan->last_number) <= 0)
+    return false;
+  if (scan->query.descending) {
+    scan->end = rank_of_key(scan, &scan->last_number, true);
+  } else {
+    scan->first = rank_of_key(scan, &(TtlValue){.type = TTL_TEXT}, false);
+  }
+  return true;
+}
+
 /* ---- Moving ---- */
 
 /* Each gives an entry whose handle is 0 at the end of its stage. */
@@ -226,15 +275,18 @@ static TtlStatus next_in_index(TtlScan *scan, Entry *entry) {
   const Cache *cache = &scan->store->cache;
   const Tree *tree;
   TRY(find_place(scan, &tree));
-  while (scan->first < scan->end) {
+  for (unsigned misses = 1; scan->first < scan->end; misses++) {
     size_t run;
     const Item *item = tree_at(tree, scan->query.descending ? --scan->end : scan->first++, &run);
     if (run > PREFETCH_DISTANCE)
       __builtin_prefetch(slab_bytes(&cache->slab, item[PREFETCH_DISTANCE].handle));
     cache_read(cache, item->handle, entry);
+    if (skip_larger_numbers(scan, &entry->record.key)) continue;
     if (is_wanted(scan, &entry->record)) return TTL_OK;
     if (scan->query.by_end && ended_too_early(scan, &entry->record))
       skip_all_that_ended(scan, tree);
+    if (scan->index == ALL_BY_KEY && !scan->query.history && misses % MISSES_BEFORE_SEEKING == 0)
+      skip_other_versions(scan, &entry->record.key);
   }
   entry->handle = 0;
   return TTL_OK;
@@ -265,6 +317,7 @@ static void next_stage(TtlScan *scan) {
 }
 
 TtlStatus ttl_scan_next(TtlScan *scan) {
+  drop_large_value(scan);
   for (; scan->stage != STAGE_DONE; next_stage(scan)) {
     Entry entry;
     TtlStatus status = (scan->stage == STAGE_LOOKUP ? next_by_lookup : next_in_index)(scan, &entry);
@@ -284,6 +337,7 @@ static void widen_for_numerals(TtlScan *scan) {
   TtlValue past_numerals = {TTL_TEXT, 1, .bytes = (const uint8_t *)":"};
   if (scan->high.type == TTL_TEXT && (scan->low.type == TTL_TEXT || is_numeral(&scan->high)))
     return;
+  if (is_number(&scan->high)) scan->last_number = scan->high;
   if (key_compare(&scan->high, &past_numerals) < 0) scan->high = past_numerals;
 }
 
@@ -292,6 +346,7 @@ static TtlStatus copy_bounds(TtlScan *scan, const TtlQuery *query) {
   const TtlValue *high = query->key ? NULL : query->high;
   scan->low = low ? value_normalize(low) : (TtlValue){0};
   scan->high = high ? value_normalize(high) : (TtlValue){0};
+  scan->last_number.type = TTL_NULL;
   if (high && minds_numerals(scan)) widen_for_numerals(scan);
   scan->query.key = query->key ? &scan->low : NULL;
   scan->query.low = low ? &scan->low : NULL;
@@ -342,11 +397,31 @@ static TtlStatus find_again(TtlScan *scan, Entry *found) {
   return TTL_OK;
 }
 
+static bool holds_value(const TtlScan *scan) {
+  return scan->large_value || value_is_copied(&scan->entry.record);
+}
+
 TtlStatus ttl_scan_value(TtlScan *scan, TtlResult *result) {
   Entry found = scan->entry;
   *result = (TtlResult){0};
-  if (!value_is_copied(&found.record) && scan->entry_changes != scan->store->cache.changes) {
+  if (!holds_value(scan) && scan->entry_changes != scan->store->cache.changes) {
     TRY(find_again(scan, &found));
   }
   return found.handle ? rows_fetch_value(scan->store, &found.record, result) : TTL_OK;
+}
+
+TtlStatus scans_secure_values(TtlStore *store) {
+  for (TtlScan *scan = store->scans; scan; scan = scan->next) {
+    if (scan->stage == STAGE_DONE || holds_value(scan)) continue;
+    TtlResult fetched;
+    TRY(ttl_scan_value(scan, &fetched));
+    if (!fetched.value.size) continue;
+    scan->large_value =
+        fetched.owned ? fetched.owned : store->host.resize(NULL, fetched.value.size);
+    if (!scan->large_value) return TTL_NO_MEMORY;
+    if (!fetched.owned) memcpy(scan->large_value, fetched.value.bytes, fetched.value.size);
+    scan->entry.record.external = false;
+    scan->entry.record.value.bytes = scan->large_value;
+  }
+  return TTL_OK;
 }

@@ -12,6 +12,7 @@
 #define TTL_STORE_H
 
 #include "cache.h"
+#include "coverage.h"
 
 /* Changes seldom, and has a row of its own. */
 typedef struct {
@@ -57,13 +58,7 @@ typedef struct {
   size_t cache_undo, backup_undo;
 } Snapshot;
 
-/* A set of buckets. */
-typedef struct {
-  uint64_t bits[BUCKETS / 64];
-  uint32_t count;
-} Coverage;
-
-/* Records in frames (frame.h), and their bytes counting large values too. */
+/* Records in frames (frame.h), and the sum of their weights. */
 typedef struct {
   Buffer frames;
   int64_t weight;
@@ -101,6 +96,7 @@ struct TtlStore {
   bool dues_changed;
   uint64_t rows_changed;
 
+  TtlScan *scans; /* those that are open */
   int64_t hits, misses;
   TtlFault fault;
 };
@@ -115,14 +111,6 @@ static inline TtlStatus store_damaged(TtlStore *store, const char *damage) {
 
 static inline bool store_is_limited(const TtlStore *store) {
   return store->state.catalog.options.max_keys || store->state.catalog.options.max_bytes;
-}
-
-static inline bool covers(const Coverage *coverage, uint32_t bucket) {
-  return coverage->count == BUCKETS || coverage->bits[bucket / 64] >> bucket % 64 & 1;
-}
-
-static inline bool covers_all(const Coverage *coverage) {
-  return coverage->count == BUCKETS;
 }
 
 #endif

@@ -16,7 +16,4 @@ typedef struct TrieWalk {
 
 TtlStatus trie_walk(TtlStore *store, TrieWalk *walk);
 
-bool covers_span(const Coverage *coverage, Span span);
-void cover_span(Coverage *coverage, Span span);
-
 #endif

@@ -138,8 +138,8 @@ void ttl_close(TtlStore *store);
 /* Replaces the options given to ttl_open(), for a durable store that has been made anew. */
 void ttl_declare(TtlStore *store, const TtlOptions *options);
 
-/* Catches up with storage. Call it, under a read lock, before any call below whenever storage may
- * have changed or ttl_is_stale() is true. */
+/* Has a durable store catch up with storage. Call it, under a read lock, before any call below
+ * whenever storage may have changed or ttl_is_stale() is true. */
 TtlStatus ttl_refresh(TtlStore *store);
 bool ttl_is_stale(const TtlStore *store);
 /* Whether storage held a store at the last refresh or write. */
@@ -193,10 +193,13 @@ typedef enum {
   TTL_BACKUP,
   TTL_RESTORE,
   TTL_SWEEP,
-  TTL_DROP_BACKUP, /* this and those below happen at no time */
+  TTL_DROP_BACKUP,
   TTL_CONFIGURE,
   TTL_RESET
 } TtlOp;
+
+/* Whether it happens at a time that the request must give. */
+bool ttl_op_has_time(TtlOp op);
 
 #define TTL_NO_BUDGET (-1)
 
@@ -263,7 +266,7 @@ typedef struct {
   bool by_end;  /* in order of TtlVersion.end, absent ones first, rather than of key */
   bool descending;
   const TtlValue *key, *low, *high;
-  bool loose; /* let through text that would meet `key` or `high` if taken for a number */
+  bool loose; /* the host may compare text keys as numbers, so give any that could then match */
   TtlRange since, end;
 } TtlQuery;
 
@@ -290,9 +293,11 @@ void ttl_scan_close(TtlScan *scan);
 /* Copies the query and moves to its first row. */
 TtlStatus ttl_scan_start(TtlScan *scan, const TtlQuery *query);
 TtlStatus ttl_scan_next(TtlScan *scan);
+/* Ends it early. Like ttl_scan_close(), it accepts NULL. */
+void ttl_scan_stop(TtlScan *scan);
 /* NULL after the last row; valid until the scan moves. */
 const TtlVersion *ttl_scan_row(const TtlScan *scan);
-/* A large value that has been removed since the scan reached it comes back as NULL. */
+/* A large value that a rollback or a reset has taken from under the scan comes back as NULL. */
 TtlStatus ttl_scan_value(TtlScan *scan, TtlResult *result);
 
 #endif

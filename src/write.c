@@ -6,6 +6,7 @@
 #include "log.h"
 #include "reclaim.h"
 #include "retention.h"
+#include "scan.h"
 #include "transaction.h"
 
 enum { KEYED = 1, MAY_BE_LATE = 2, TIMELESS = 4 };
@@ -32,7 +33,11 @@ static const struct {
     [TTL_RESET] = {op_reset, TIMELESS},
 };
 
-static TtlStatus check_sizes(const TtlRequest *request) {
+bool ttl_op_has_time(TtlOp op) {
+  return !(operations[op].traits & TIMELESS);
+}
+
+TtlStatus request_check_sizes(const TtlRequest *request) {
   if (operations[request->op].traits & KEYED && request->key.type == TTL_NULL) return TTL_NULL_KEY;
   if (request->key.size > TTL_MAX_KEY_BYTES) return TTL_KEY_TOO_BIG;
   return request->value.size > TTL_MAX_VALUE_BYTES ? TTL_VALUE_TOO_BIG : TTL_OK;
@@ -57,7 +62,7 @@ static TtlStatus move_clock(Write *write) {
   Ledger *ledger = &store->state.ledger;
   write->now = ledger->clock;
   bool has_time = ttl_options(store)->wall_clock && ledger->started;
-  if (operations[write->request->op].traits & TIMELESS && !has_time) return TTL_OK;
+  if (!ttl_op_has_time(write->request->op) && !has_time) return TTL_OK;
   write->now = clock_write_time(store, write->request);
   if (is_late(write)) return check_late(store, write->request->op, write->now);
   ledger->clock = write->now;
@@ -106,7 +111,9 @@ static TtlStatus run_atomically(Write *write, bool create) {
 TtlStatus ttl_write(TtlStore *store, const TtlRequest *request, TtlResult *result) {
   *result = (TtlResult){0};
   if (store->state.broken) return TTL_BROKEN;
-  TRY(check_sizes(request));
+  TRY(request_check_sizes(request));
+  /* A reset must work even on a store too damaged to read. */
+  if (store->scans && request->op != TTL_RESET) TRY(scans_secure_values(store));
   Write write = {.store = store, .request = request, .result = result};
   if (store->durable && !store->attached) TRY(run_atomically(&write, true));
   TtlStatus status = run_atomically(&write, false);

@@ -22,7 +22,10 @@ typedef struct {
 
 typedef TtlStatus Operation(Write *write);
 
-/* keys.c */
+/* write.c */
+TtlStatus request_check_sizes(const TtlRequest *request);
+
+/* key_ops.c */
 TtlStatus op_set(Write *write);
 TtlStatus op_insert(Write *write);
 TtlStatus op_update(Write *write);
@@ -41,7 +44,7 @@ TtlStatus op_fill(Write *write);
 TtlStatus op_release(Write *write);
 TtlStatus void_claim(Write *write, const Key *key);
 
-/* late.c: the same changes as in keys.c, in the middle of a key's history. */
+/* late.c: the same changes as in key_ops.c, in the middle of a key's history. */
 TtlStatus late_set(Write *write, Record *version);
 TtlStatus late_delete(Write *write, bool *was_live);
 TtlStatus late_renew(Write *write, bool *is_live);
@@ -57,7 +60,7 @@ TtlStatus op_drop_backup(Write *write);
 TtlStatus op_configure(Write *write);
 TtlStatus op_reset(Write *write);
 
-/* reclaim.c */
+/* sweep.c */
 TtlStatus op_sweep(Write *write);
 
 static inline bool is_late(const Write *write) {

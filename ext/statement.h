@@ -1,0 +1,14 @@
+/* The extension's own SQL statements. */
+#ifndef TTLSTORE_STATEMENT_H
+#define TTLSTORE_STATEMENT_H
+
+#include "connection.h"
+
+/* Prepares `*statement` unless it already is. The format is sqlite3_mprintf()'s. */
+int statement_prepare(Connection *connection, sqlite3_stmt **statement, const char *format, ...);
+/* Steps to the end and resets. */
+int statement_run(Connection *connection, sqlite3_stmt *statement);
+/* Accepts one that the host has finalized, as some do with all of them before closing. */
+void statement_finalize(Connection *connection, sqlite3_stmt **statement);
+
+#endif
