@@ -88,7 +88,7 @@ folder_of = $(if $(filter coverage,$(FORM)),$(COVERAGE),$(FAULTS)/$(or $(KIND_$(
 
 define fixture
 $(2)/$(1): $(OBJECTS)/test/fault/$(1).o $(FIXTURE_KIT)
-	$$(call link_program,$(FLAGS_$(notdir $(2))))
+	$$(call link_program,$$(FLAGS_$(notdir $(2))))
 run-$(1): $(2)/$(1) $(2)/$(if $(filter bulk,$(1)),,tiny/)ttlstore.$(SUFFIX)
 	@echo '== $(1)'; $$(run_program)
 endef
