@@ -101,11 +101,16 @@ static void audit(const Run *run, sqlite3 *db) {
   require_same(run, "the contents differ", &in_temp, &stored);
 }
 
-static void set_test_clock(const Run *run) {
+static sqlite3 *with_clock_set(const Run *run, sqlite3 *db) {
   Sql sql;
   snprintf(sql.text, sizeof sql.text, "SELECT ttl_test_clock(%lld)", (long long)run->now);
-  attempt(run->db, sql.text);
-  attempt(run->other, sql.text);
+  attempt(db, sql.text);
+  return db;
+}
+
+/* The second connection, unless the first holds a lock. */
+static sqlite3 *free_connection(const Run *run) {
+  return sqlite3_get_autocommit(run->db) && !run->scan ? with_clock_set(run, run->other) : run->db;
 }
 
 static int64_t moved(int64_t time, int64_t by) {
@@ -155,24 +160,22 @@ static void step_scan(Run *run, Input *input) {
 }
 
 static void take_step(Run *run, Input *input) {
-  sqlite3 *either = sqlite3_get_autocommit(run->db) && !run->scan ? run->other : run->db;
   switch (take_byte(input) % 12) {
   case 0: attempt(run->db, TAKE_ONE_OF(input, connection_calls)); break;
-  case 1: audit(run, take_byte(input) % 2 ? either : run->db); break;
+  case 1: audit(run, take_byte(input) % 2 ? free_connection(run) : run->db); break;
   case 2: step_scan(run, input); break;
   case 3:
     close_database(run->other);
     run->other = open_database(SHARED_DATABASE);
-    set_test_clock(run);
     break;
   case 4:
   case 5:
     run->now = moved(run->now, take_number(input));
     if (run->wall_clock) run->now %= INT32_MAX;
-    set_test_clock(run);
+    with_clock_set(run, run->db);
     break;
   case 6:
-  case 7: call_both(run, either, input); break;
+  case 7: call_both(run, free_connection(run), input); break;
   default: call_both(run, run->db, input);
   }
 }
@@ -183,7 +186,7 @@ void fuzz(Input *input) {
              .other = open_database(SHARED_DATABASE),
              .wall_clock = strstr(chosen, "wall"),
              .may_evict = strstr(chosen, "max_")};
-  set_test_clock(&run);
+  with_clock_set(&run, run.db);
   attempt(run.db, expand("PRAGMA temp_store = memory; CREATE VIRTUAL TABLE s USING ttlstore($o);"
                          "CREATE VIRTUAL TABLE temp.t USING ttlstore($o)",
                          (Words){['o'] = chosen})
@@ -192,7 +195,7 @@ void fuzz(Input *input) {
   sqlite3_finalize(run.scan);
   attempt(run.db, "COMMIT");
   audit(&run, run.db);
-  audit(&run, run.other);
+  audit(&run, with_clock_set(&run, run.other));
   close_database(run.other);
   close_database(run.db);
 }
