@@ -18,7 +18,10 @@ int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
     /* Asking the length makes it UTF-8. Asking for text would then copy it, to add a NUL. */
     *value = (TtlValue){TTL_TEXT, .size = (size_t)sqlite3_value_bytes(sql)};
     value->bytes = value->size ? sqlite3_value_blob(sql) : sqlite3_value_text(sql);
-    return value->bytes ? SQLITE_OK : fail_for_memory(connection);
+    /* A length of 0 may also mean that there was no memory to convert it. */
+    if (!value->bytes || (!value->size && sqlite3_value_bytes(sql)))
+      return fail_for_memory(connection);
+    return SQLITE_OK;
   case SQLITE_BLOB:
     *value = (TtlValue){TTL_BLOB, .size = (size_t)sqlite3_value_bytes(sql)};
     /* So that a huge zeroblob() is refused without being filled in. */

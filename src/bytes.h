@@ -77,7 +77,8 @@ typedef struct {
 } Reader;
 
 static inline Reader reader_of(const uint8_t *bytes, size_t size) {
-  return (Reader){bytes, size ? bytes + size : bytes, false};
+  if (!size) bytes = (const uint8_t *)""; /* rather than NULL, which allows no arithmetic */
+  return (Reader){bytes, bytes + size, false};
 }
 
 static inline bool reader_done(const Reader *reader) {
@@ -87,7 +88,7 @@ static inline bool reader_done(const Reader *reader) {
 /* NULL if there are too few. */
 static inline const uint8_t *get_bytes(Reader *reader, uint64_t size) {
   const uint8_t *bytes = reader->at;
-  if (!bytes || size > (uint64_t)(reader->end - bytes)) {
+  if (size > (uint64_t)(reader->end - bytes)) {
     reader->failed = true;
     return NULL;
   }
@@ -98,7 +99,7 @@ static inline const uint8_t *get_bytes(Reader *reader, uint64_t size) {
 static inline uint64_t get_fixed(Reader *reader) {
   uint64_t number = 0;
   const uint8_t *bytes = get_bytes(reader, sizeof number);
-  if (bytes) memcpy(&number, bytes, sizeof number);
+  if (!reader->failed) memcpy(&number, bytes, sizeof number);
   return little_endian(number);
 }
 

@@ -4,6 +4,10 @@
 #include "retention.h"
 #include "rows.h"
 
+/* A branch waits for this much, as larger chunks waste fewer pages. Each one is read on opening. */
+#ifndef BRANCH_BYTES
+#define BRANCH_BYTES (2 * TTL_NODE_BYTES)
+#endif
 /* A past read loads its leaf's whole archive, but more leaves make a count dearer. */
 #define ARCHIVE_BYTES (8 * TTL_NODE_BYTES)
 
@@ -186,8 +190,7 @@ static TtlStatus push_to_children(Pass *pass, Span span, Node children[CHILDREN]
     if (weights[i] > weights[heaviest]) heaviest = i;
   }
   for (uint32_t i = 0; i < CHILDREN; i++) {
-    bool deal =
-        pass->thorough || weights[i] >= (i == heaviest ? TTL_NODE_BYTES / 2 : 3 * TTL_NODE_BYTES);
+    bool deal = pass->thorough || weights[i] >= (i == heaviest ? BRANCH_BYTES : 2 * BRANCH_BYTES);
     TRY(push_into(pass, &children[i], child_span(span, i), &parts[i], deal));
     batch_free(pass->store, &parts[i]);
   }
@@ -220,6 +223,6 @@ static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incom
 }
 
 TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, bool thorough) {
-  Pass pass = {store, thorough, 4 * TTL_NODE_BYTES};
+  Pass pass = {store, thorough, 4 * BRANCH_BYTES};
   return push_into(&pass, root, ALL_BUCKETS, tail, true);
 }
