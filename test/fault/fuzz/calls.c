@@ -141,6 +141,11 @@ static void call_both(Run *run, sqlite3 *db, Input *input) {
   words['v'] = TAKE_ONE_OF(input, values);
   run->may_evict |= strstr(call, "max_keys") != NULL;
 
+  /* A write that finds nothing to do moves a wall clock only if it happens to free something. */
+  if (run->wall_clock) {
+    attempt(run->db, "SELECT ttl_sweep('now', 0, 't')");
+    attempt(db, "SELECT ttl_sweep('now', 0, 's')");
+  }
   words['s'] = "t";
   Answer in_temp = attempt(run->db, expand(call, words).text);
   words['s'] = "s";
