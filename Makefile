@@ -39,7 +39,7 @@ $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 
 # `make -j lint` is quicker. The Python, JavaScript and shell of the packages have `lint-packages`.
 C_FILES = $(shell find src ext test -name '*.[ch]')
-LINT_FLAGS = $(BASE_FLAGS) -Iext -DSUFFIX='"$(SUFFIX)"'
+LINT_FLAGS = $(BASE_FLAGS) -Iext
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run .ci/need
