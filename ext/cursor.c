@@ -113,16 +113,18 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
   return table_report(base->pVtab, filter_rows(cursor, terms, argv));
 }
 
-static int step_scan(Cursor *cursor) {
-  TRY(access_resume(cursor->link));
+/* Not inlined, so that counting does not pay for its stack frame. */
+__attribute__((noinline)) static int step_scan(Cursor *cursor) {
+  TRY(table_report(cursor->base.pVtab, access_resume(cursor->link)));
   int code = note_row(cursor, ttl_scan_next(cursor->scan));
-  return access_leave(cursor->link, code ? code : find_row_in_parts(cursor));
+  code = access_leave(cursor->link, code ? code : find_row_in_parts(cursor));
+  return table_report(cursor->base.pVtab, code);
 }
 
 int cursor_next(sqlite3_vtab_cursor *base) {
   Cursor *cursor = (Cursor *)base;
   cursor->position++;
-  return cursor->counting ? SQLITE_OK : table_report(base->pVtab, step_scan(cursor));
+  return cursor->counting ? SQLITE_OK : step_scan(cursor);
 }
 
 int cursor_eof(sqlite3_vtab_cursor *base) {

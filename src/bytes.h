@@ -8,6 +8,9 @@
 
 #define MAX_VARINT_BYTES 10
 
+/* For a function that only prefetches, calls to which gcc would remove as having no effect. */
+#define PREFETCHER __attribute__((always_inline))
+
 /* Empty when zeroed. Growing moves the data. */
 typedef struct {
   uint8_t *data;

@@ -37,9 +37,7 @@ void cache_read(const Cache *cache, Handle handle, Entry *entry) {
 bool cache_find(const Cache *cache, const Key *key, Kind lane, Entry *entry) {
   KeyProbe probe = keymap_probe(&cache->keys, key->hash);
   for (Handle handle; (handle = keymap_next(&probe));) {
-    /* A small record spans up to three cache lines, which are best waited for together. */
-    __builtin_prefetch(slab_bytes(&cache->slab, handle) + 64);
-    __builtin_prefetch(slab_bytes(&cache->slab, handle) + 112);
+    cache_prefetch(cache, handle);
     cache_read(cache, handle, entry);
     if (entry->record.kind == lane && value_equal(&entry->record.key, &key->value)) return true;
   }

@@ -84,6 +84,15 @@ void cache_tidy(Cache *cache, size_t point);
 
 bool cache_is_sound(const Cache *cache);
 
+/* A small record spans up to three cache lines, which are best waited for together. */
+static inline PREFETCHER void cache_prefetch(const Cache *cache, Handle handle) {
+  const uint8_t *bytes = slab_bytes(&cache->slab, handle);
+  uint32_t size = slab_page(&cache->slab, handle)->slot_size;
+  __builtin_prefetch(bytes);
+  __builtin_prefetch(bytes + size / 2);
+  __builtin_prefetch(bytes + size - 1);
+}
+
 /* When a closed record should first be looked at for pruning: once the horizon is past this. */
 static inline int64_t closed_due(const Record *record) {
   return record->end.reason == RENEWED ? INT64_MIN : saturating_add(record_until(record), -1);

@@ -5,7 +5,7 @@
 #include "rows.h"
 
 /* A branch waits for this much, as larger chunks waste fewer pages. Each one is read on opening. */
-#define BRANCH_BYTES (2 * TTL_NODE_BYTES)
+#define BRANCH_BYTES (5 * TTL_NODE_BYTES / 2)
 /* A past read loads its leaf's whole archive, but more leaves make a count dearer. */
 #define ARCHIVE_BYTES (8 * TTL_NODE_BYTES)
 

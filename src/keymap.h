@@ -59,6 +59,11 @@ static inline KeyProbe keymap_probe(const Keymap *map, uint64_t hash) {
   return (KeyProbe){shard, tag, shard_home(shard, tag)};
 }
 
+static inline PREFETCHER void keymap_prefetch(const Keymap *map, uint64_t hash) {
+  KeyProbe probe = keymap_probe(map, hash);
+  if (probe.shard->size) __builtin_prefetch(&probe.shard->slots[probe.at]);
+}
+
 static inline Handle keymap_next(KeyProbe *probe) {
   if (!probe->shard->size) return 0;
   for (;;) {

@@ -8,6 +8,8 @@
 #include "sort.h"
 #include "write.h"
 
+#define RESTORE_LOOKAHEAD 8
+
 TtlStatus op_backup(Write *write) {
   TtlStore *store = write->store;
   Backup backup = {write->now, ++store->state.ledger.seq, time_out(store, write->now)};
@@ -88,8 +90,11 @@ TtlStatus op_restore(Write *write) {
   int64_t seq_before = store->state.ledger.seq;
   Buffer list = {0};
   TtlStatus status = list_saved(write, backup, &list);
-  for (size_t i = 0; !status && i < list.size / sizeof(Item); i++) {
-    status = set_saved(write, backup, ((const Item *)(void *)list.data)[i].handle);
+  const Item *items = (const Item *)(void *)list.data;
+  for (size_t i = 0, count = list.size / sizeof(Item); !status && i < count; i++) {
+    if (i + RESTORE_LOOKAHEAD < count)
+      cache_prefetch(&store->cache, items[i + RESTORE_LOOKAHEAD].handle);
+    status = set_saved(write, backup, items[i].handle);
   }
   buffer_free(&list, &store->host);
   TRY(status);

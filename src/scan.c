@@ -270,16 +270,24 @@ static bool skip_larger_numbers(TtlScan *scan, const TtlValue *key) {
 
 /* ---- Moving ---- */
 
+static inline PREFETCHER void prefetch_first_rows(const TtlScan *scan, const Tree *tree) {
+  for (size_t i = 0; i < PREFETCH_DISTANCE && scan->first + i < scan->end; i++) {
+    size_t rank = scan->query.descending ? scan->end - 1 - i : scan->first + i;
+    cache_prefetch(&scan->store->cache, tree_at(tree, rank, NULL)->handle);
+  }
+}
+
 /* Each gives an entry whose handle is 0 at the end of its stage. */
 static TtlStatus next_in_index(TtlScan *scan, Entry *entry) {
   const Cache *cache = &scan->store->cache;
   const Tree *tree;
+  bool was_placed = scan->placed;
   TRY(find_place(scan, &tree));
+  if (!was_placed) prefetch_first_rows(scan, tree);
   for (unsigned misses = 1; scan->first < scan->end; misses++) {
     size_t run;
     const Item *item = tree_at(tree, scan->query.descending ? --scan->end : scan->first++, &run);
-    if (run > PREFETCH_DISTANCE)
-      __builtin_prefetch(slab_bytes(&cache->slab, item[PREFETCH_DISTANCE].handle));
+    if (run > PREFETCH_DISTANCE) cache_prefetch(cache, item[PREFETCH_DISTANCE].handle);
     cache_read(cache, item->handle, entry);
     if (skip_larger_numbers(scan, &entry->record.key)) continue;
     if (is_wanted(scan, &entry->record)) return TTL_OK;

@@ -84,6 +84,8 @@ static inline bool comes_before(const Item *item, const Place *place) {
 }
 
 static uint32_t count_before(const TreeNode *node, const Place *place) {
+  /* A binary search would wait for each cache line in turn. */
+  for (uint32_t i = 0; i < FANOUT; i += 2) __builtin_prefetch(&node->items[i]);
   uint32_t low = 0, high = node->count;
   while (low < high) {
     uint32_t middle = (low + high) / 2;

@@ -86,6 +86,7 @@ static TtlStatus run_write(Write *write, const State *before) {
   TtlOp op = write->request->op;
   if (operations[op].traits & KEYED)
     write->key = key_make(&store->cache.secret, &write->request->key);
+  keymap_prefetch(&store->cache.keys, write->key.hash);
   TRY(move_clock(write));
   TRY(operations[op].run(write));
   if (write->declined) return TTL_OK;
