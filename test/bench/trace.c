@@ -167,6 +167,7 @@ static void run(void) {
     return;
   }
   Trace trace = read_trace(), part = {trace.keys, scaled(trace.count)};
+  race_with_history(part, IN_TEMP);
   race_with_history(part, IN_MEMORY);
   race_with_history(part, IN_FILE);
   race_as_lru(trace);
