@@ -38,7 +38,7 @@ $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 	$(CC) -iquote . $(BASE_FLAGS) $(CFLAGS) $(VARIANT) $(SHARED_FLAGS) -o $@ $(@D)/unit.c $(LDFLAGS)
 
 # `make -j lint` is quicker. The Python, JavaScript and shell of the packages have `lint-packages`.
-C_FILES = $(shell find src ext test -name '*.[ch]')
+C_FILES = $(SOURCES) $(HEADERS) $(wildcard test/*.[ch] test/*/*.[ch] test/*/*/*.[ch])
 LINT_FLAGS = $(BASE_FLAGS) -Iext
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)

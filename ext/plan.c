@@ -165,8 +165,7 @@ static double weigh_argument(Planner *planner) {
 
 /* Only a comparison that is handed to the table can be with a date: SQLite itself puts any number
  * before any text. So steer it from plans that keep one, which includes one scan for a whole OR. It
- * splits the OR if each branch takes a term, even in vain, and looks much cheaper than that scan.
- */
+ * splits the OR if each branch takes a term, even in vain, and looks much the cheaper. */
 static void steer_for_dates(Planner *planner) {
   sqlite3_index_info *info = planner->info;
   for (int i = 0; !strpbrk(planner->terms, "kes-") && i < info->nConstraint; i++) {

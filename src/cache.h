@@ -78,8 +78,7 @@ void cache_use(Cache *cache, Handle handle);
 /* Points in the undo log are values of `undo.size`. */
 void cache_undo(Cache *cache, size_t point);
 void cache_commit(Cache *cache);
-/* Bounds the undo log by freeing what came and went after `point`, the last that can be undone to.
- */
+/* Bounds the undo log by freeing what came and went after `point`, the newest savepoint. */
 void cache_tidy(Cache *cache, size_t point);
 
 bool cache_is_sound(const Cache *cache);

@@ -170,8 +170,7 @@ void ttl_commit(TtlStore *store);
 
 /* For a host that will not hear how its transaction ends. A durable store finds out from storage.
  * For a memory store the host keeps a stamp that rolls back with the transaction. It sets a new one
- * before each write for which ttl_needs_stamp() is true, and later shows ttl_rewind() what it has.
- */
+ * before each write for which ttl_needs_stamp() is true, and later gives it to ttl_rewind(). */
 void ttl_abandon(TtlStore *store);
 bool ttl_needs_stamp(const TtlStore *store);
 void ttl_stamp(TtlStore *store, int64_t stamp);
