@@ -149,7 +149,7 @@ int call_submit(Call *call) {
   const Link *link = call->link;
   Connection *connection = link->connection;
   bool is_enrolled = link->hears_all && !sqlite3_get_autocommit(connection->db);
-  int64_t host_changes = sqlite3_total_changes64(connection->db) - connection->own_changes;
+  int64_t host_changes = connection_host_changes(connection);
   int code = link->busy || is_enrolled ? call_run(call) : run_through_insert(call);
   connection->own_changes = sqlite3_total_changes64(connection->db) - host_changes;
   return code;

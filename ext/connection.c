@@ -23,6 +23,10 @@ void connection_release(void *pointer) {
   sqlite3_free(connection);
 }
 
+int64_t connection_host_changes(const Connection *connection) {
+  return sqlite3_total_changes64(connection->db) - connection->own_changes;
+}
+
 int64_t connection_time_ms(const Connection *connection) {
   if (connection->test_clock.is_set) return connection->test_clock.ms;
   sqlite3_vfs *vfs = NULL;

@@ -39,6 +39,9 @@ Connection *connection_new(sqlite3 *db);
 Connection *connection_retain(Connection *connection);
 void connection_release(void *connection);
 
+/* sqlite3_total_changes(), less what functions have added to it. */
+int64_t connection_host_changes(const Connection *connection);
+
 /* The system's time, or the one that ttl_test_clock() has fixed. */
 int64_t connection_time_ms(const Connection *connection);
 

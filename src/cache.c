@@ -141,8 +141,7 @@ void cache_use(Cache *cache, Handle handle) {
   if (cache->slab.tracks_use) slab_set_use(&cache->slab, handle, ++cache->last_use);
 }
 
-/* Reads an entry and returns its key's hash. */
-static uint64_t read_hashed(const Cache *cache, Handle handle, Entry *entry) {
+uint64_t cache_read_hashed(const Cache *cache, Handle handle, Entry *entry) {
   cache_read(cache, handle, entry);
   return key_hash(&cache->secret, &entry->record.key);
 }
@@ -152,7 +151,7 @@ void cache_undo(Cache *cache, size_t point) {
     cache->undo.size -= sizeof(Change);
     Change change = *changes_at(cache, cache->undo.size);
     Entry entry;
-    uint64_t hash = read_hashed(cache, change.handle, &entry);
+    uint64_t hash = cache_read_hashed(cache, change.handle, &entry);
     if (change.added) {
       unlink_record(cache, change.handle, &entry.record, hash);
       slab_give_back(&cache->slab, change.handle);
@@ -187,7 +186,7 @@ static void vacate_page(Cache *cache, uint32_t page) {
   for (uint64_t slots = slab_vacate(&cache->slab, page); slots; slots &= slots - 1) {
     Handle handle = page * PAGE_SLOTS + lowest_slot(slots);
     Entry entry;
-    uint64_t hash = read_hashed(cache, handle, &entry);
+    uint64_t hash = cache_read_hashed(cache, handle, &entry);
     if (!store_record(cache, &entry.record, hash, slab_use(&cache->slab, handle))) return;
     unlink_record(cache, handle, &entry.record, hash);
     slab_give_back(&cache->slab, handle);
@@ -223,7 +222,7 @@ bool cache_is_sound(const Cache *cache) {
   Census census = {0};
   for (Handle handle = 0; (handle = slab_next(&cache->slab, ON_ANY, handle));) {
     Entry entry, found;
-    uint64_t hash = read_hashed(cache, handle, &entry);
+    uint64_t hash = cache_read_hashed(cache, handle, &entry);
     census_count(&census, &entry.record, 1);
     if (!record_is_head(&entry.record)) continue;
     cache_find(cache, &(Key){entry.record.key, hash}, entry.record.kind, &found);

@@ -62,6 +62,8 @@ void cache_clear(Cache *cache);
 size_t cache_memory(const Cache *cache);
 
 void cache_read(const Cache *cache, Handle handle, Entry *entry);
+/* The same, and returns its key's hash. */
+uint64_t cache_read_hashed(const Cache *cache, Handle handle, Entry *entry);
 /* Finds the key's head of one lane. */
 bool cache_find(const Cache *cache, const Key *key, Kind lane, Entry *entry);
 

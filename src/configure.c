@@ -12,8 +12,8 @@ static TtlStatus remove_everything(TtlStore *store) {
   store->state.step++;
   for (Handle handle = 0; (handle = slab_next(&cache->slab, ON_ANY, handle));) {
     Entry entry;
-    cache_read(cache, handle, &entry);
-    TRY(cache_remove(cache, &entry, key_hash(&cache->secret, &entry.record.key)));
+    uint64_t hash = cache_read_hashed(cache, handle, &entry);
+    TRY(cache_remove(cache, &entry, hash));
   }
   return backups_drop(store, INT64_MIN, INT64_MAX, &dropped);
 }

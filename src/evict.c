@@ -30,9 +30,8 @@ static TtlStatus evict_one(TtlStore *store, bool widen) {
   }
   Entry victim = {.handle = slab_least_used(&cache->slab)};
   if (!victim.handle) return store_damaged(store, "the totals count keys that are not there");
-  cache_read(cache, victim.handle, &victim);
+  uint64_t hash = cache_read_hashed(cache, victim.handle, &victim);
   store->state.evictions++;
-  uint64_t hash = key_hash(&cache->secret, &victim.record.key);
   return log_emit_removal(store, &victim.record, hash, EVICTED, store->state.ledger.clock);
 }
 

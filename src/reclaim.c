@@ -20,9 +20,8 @@ static TtlStatus reclaim_loaded(TtlStore *store, Shelf shelf, int64_t budget, in
   for (Handle handle; *removed < budget && (handle = slab_first_due(&cache->slab, shelf, clock));
        ++*removed) {
     Entry head;
-    cache_read(cache, handle, &head);
-    TRY(log_emit_removal(store, &head.record, key_hash(&cache->secret, &head.record.key), EXPIRED,
-                         clock));
+    uint64_t hash = cache_read_hashed(cache, handle, &head);
+    TRY(log_emit_removal(store, &head.record, hash, EXPIRED, clock));
   }
   return TTL_OK;
 }

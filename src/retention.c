@@ -28,13 +28,13 @@ TtlStatus retention_prune(TtlStore *store, int64_t budget) {
   int64_t horizon = retention_limit(store);
   for (Handle handle; budget-- && (handle = slab_first_due(&cache->slab, SHELF_PAST, horizon));) {
     Entry entry;
-    cache_read(cache, handle, &entry);
+    uint64_t hash = cache_read_hashed(cache, handle, &entry);
     if (retention_keeps(store, &entry.record)) {
       int64_t due = closed_due(&entry.record);
       slab_activate(&cache->slab, handle, due < horizon ? NEVER : due);
     } else {
       store->state.step++;
-      TRY(cache_remove(cache, &entry, key_hash(&cache->secret, &entry.record.key)));
+      TRY(cache_remove(cache, &entry, hash));
     }
   }
   return TTL_OK;
