@@ -60,11 +60,12 @@ static TtlStatus check_version(void *state, const Record *record, const Frame *f
   Check *check = state;
   TtlStore *store = check->store;
   const Ledger *ledger = &store->state.ledger;
+  (void)frame;
   TRY(require(store, record->seq <= ledger->seq && record->since <= ledger->clock,
               "a record is newer than the log"));
   if (record->external) TRY(check_large_value(check, record));
   if (record_is_head(record)) return check_head(check, record, hash);
-  check->loaded_closed += covers(&store->past, frame->bucket) && retention_keeps(store, record);
+  check->loaded_closed += covers(&store->past, bucket_of(hash)) && retention_keeps(store, record);
   return TTL_OK;
 }
 

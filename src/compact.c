@@ -30,7 +30,9 @@ static TtlStatus sift_version(void *state, const Record *record, const Frame *fr
                               uint64_t hash) {
   Rewrite *rewrite = state;
   TtlStore *store = rewrite->store;
-  if (record_is_head(record)) return batch_add_frame(store, &rewrite->kept[RECENT], frame);
+  if (frame) return batch_add_frame(store, &rewrite->kept[RECENT], frame);
+  if (record_is_head(record))
+    return batch_add_record(store, &rewrite->kept[RECENT], record, bucket_of(hash), 0);
   /* An amendment must outlast the earlier statement that may be in the archive. */
   bool is_needed = retention_keeps(store, record);
   if (is_needed || (record->amended && !rewrite->has_archive)) {

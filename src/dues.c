@@ -43,6 +43,10 @@ void dues_note(TtlStore *store, const Record *record, uint32_t bucket) {
   if (record->kind == KIND_DUE) {
     for (int64_t run = record->ttl; run && cell < CELLS; run--) store->dues[cell++] = record->last;
     store->dues_changed = true;
+  } else if (record->kind == KIND_CARRY) {
+    for (cell = 0; cell < CELLS; cell++)
+      store->dues[cell] = due_after_carry(store->dues[cell], record);
+    store->dues_changed = true;
   } else if (record_is_head(record) && record->last < store->dues[cell]) {
     store->dues[cell] = record->last;
     store->dues_changed = true;

@@ -24,6 +24,12 @@ void dues_forget(TtlStore *store);
 /* A cell with the least due, given that they are loaded. */
 uint32_t dues_earliest(const TtlStore *store);
 
+/* A carry moves no deadline to before its own time, and only moves them earlier after a restore of
+ * an older backup. */
+static inline int64_t due_after_carry(int64_t due, const Record *carry) {
+  return carry->since < carry->last ? earlier(due, carry->since) : due;
+}
+
 static inline Span cell_span(uint32_t cell) {
   return (Span){cell * CELL_BUCKETS, CELL_BUCKETS};
 }

@@ -5,7 +5,13 @@ typedef struct {
   uint64_t hash;
   const uint8_t *frame; /* NULL in a slot never used */
   bool open;
+  uint32_t carries; /* how many had passed when the head last caught up with them */
 } FoldSlot;
+
+typedef struct {
+  Record record;
+  const uint8_t *frame;
+} Carry;
 
 typedef struct {
   FoldSlot *slots;
@@ -17,6 +23,7 @@ typedef struct {
   const uint8_t *end;
   FoldTable heads;      /* by key and lane */
   FoldTable amendments; /* by seq: the last statement of each amended version */
+  Buffer carries;       /* those passed so far */
   VersionVisitor *visit;
   void *state;
 } Fold;
@@ -43,7 +50,8 @@ static TtlStatus find_amendments(Fold *fold, const Batch *batch) {
     Record record;
     if (!record_is_amended(frame.record)) continue;
     TRY(frame_decode(fold->store, &frame, &record));
-    *amendment_slot(fold, record.seq) = (FoldSlot){(uint64_t)record.seq, frame.start, false};
+    *amendment_slot(fold, record.seq) =
+        (FoldSlot){.hash = (uint64_t)record.seq, .frame = frame.start};
   }
   return TTL_OK;
 }
@@ -52,7 +60,7 @@ static TtlStatus visit_if_final(const Fold *fold, const Record *record, const Fr
                                 uint64_t hash) {
   if (record->kind == KIND_CLAIM && !record_is_head(record)) return TTL_OK;
   const uint8_t *last = fold->amendments.slots ? amendment_slot(fold, record->seq)->frame : NULL;
-  return last && last != frame->start ? TTL_OK : fold->visit(fold->state, record, frame, hash);
+  return last && last != frame->start ? TTL_OK : fold->visit(fold->state, record, NULL, hash);
 }
 
 /* Reads again a frame that has already passed every check. */
@@ -63,11 +71,46 @@ static void reread(const Fold *fold, const FoldSlot *slot, Frame *frame, Record 
   (void)record_decode(frame->record, frame->record_size, record);
 }
 
+static uint32_t carries_passed(const Fold *fold) {
+  return (uint32_t)(fold->carries.size / sizeof(Carry));
+}
+
+/* Makes a head that was just reread into what the carries since have made of it, and visits the
+ * versions that they have closed since it was last here. */
+static TtlStatus catch_up_head(Fold *fold, FoldSlot *slot, const Frame *frame, Record *head) {
+  for (uint32_t i = 0; i < carries_passed(fold); i++) {
+    const Carry *passed = (const Carry *)(void *)fold->carries.data + i;
+    const Record *carry = &passed->record;
+    if (passed->frame < slot->frame || head->seq > carry->seq) continue;
+    int64_t ttl, deadline;
+    if (head->kind != KIND_VALUE || head->external || carry->ttl > MAX_SEQ - head->seq ||
+        !record_time_left(head, carry->last, &ttl) ||
+        __builtin_add_overflow(carry->since, ttl, &deadline)) {
+      return store_damaged(fold->store, "a restore does not fit its keys");
+    }
+    head->end = (Ending){REPLACED, carry->since, head->seq + carry->ttl};
+    if (i >= slot->carries) TRY(visit_if_final(fold, head, frame, slot->hash));
+    head->since = carry->since;
+    head->seq = head->end.seq;
+    head->ttl = ttl;
+    head->last = head->first_last = ttl ? deadline - 1 : NEVER;
+    head->renewed_seq = 0;
+    head->amended = false;
+    head->end = (Ending){OPEN, 0, 0};
+  }
+  slot->carries = carries_passed(fold);
+  return TTL_OK;
+}
+
 static TtlStatus fold_frame(Fold *fold, const Frame *frame) {
   Record record, head = {0};
   Frame head_frame;
   TRY(frame_decode(fold->store, frame, &record));
   if (record.kind == KIND_DUE) return TTL_OK;
+  if (record.kind == KIND_CARRY) {
+    return buffer_append(&fold->carries, &fold->store->host, &(Carry){record, frame->start},
+                         sizeof(Carry));
+  }
   uint64_t hash = key_hash(&fold->store->cache.secret, &record.key);
   if (bucket_of(hash) != frame->bucket) return store_damaged(fold->store, "a key is misplaced");
 
@@ -79,6 +122,7 @@ static TtlStatus fold_frame(Fold *fold, const Frame *frame) {
     reread(fold, slot, &head_frame, &head);
     if (head.kind == record_lane(&record) && value_equal(&head.key, &record.key)) break;
   }
+  if (slot->open) TRY(catch_up_head(fold, slot, &head_frame, &head));
   Effect effect = slot->open ? record_effect(&record, &head) : LEAVES_HEAD;
   if (effect != LEAVES_HEAD) slot->open = false;
   if (effect == CLOSES_HEAD) {
@@ -87,7 +131,7 @@ static TtlStatus fold_frame(Fold *fold, const Frame *frame) {
   }
   if (record_is_removal(&record)) return TTL_OK;
   if (!record_is_head(&record)) return visit_if_final(fold, &record, frame, hash);
-  *slot = (FoldSlot){hash, frame->start, true};
+  *slot = (FoldSlot){hash, frame->start, true, 0};
   return TTL_OK;
 }
 
@@ -104,11 +148,13 @@ static TtlStatus run_fold(Fold *fold, const Batch *batch) {
 
   for (reader = batch_reader(batch); frame_next(&reader, &frame);) TRY(fold_frame(fold, &frame));
   for (size_t at = 0; at <= fold->heads.mask; at++) {
-    const FoldSlot *slot = &fold->heads.slots[at];
+    FoldSlot *slot = &fold->heads.slots[at];
     Record head;
     if (!slot->open) continue;
     reread(fold, slot, &frame, &head);
-    TRY(fold->visit(fold->state, &head, &frame, slot->hash));
+    int64_t stated_seq = head.seq;
+    TRY(catch_up_head(fold, slot, &frame, &head));
+    TRY(fold->visit(fold->state, &head, head.seq == stated_seq ? &frame : NULL, slot->hash));
   }
   return TTL_OK;
 }
@@ -118,5 +164,6 @@ TtlStatus fold_batch(TtlStore *store, const Batch *batch, VersionVisitor *visit,
   TtlStatus status = run_fold(&fold, batch);
   store->host.release(fold.heads.slots);
   store->host.release(fold.amendments.slots);
+  buffer_free(&fold.carries, &store->host);
   return status;
 }

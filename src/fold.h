@@ -4,7 +4,7 @@
 
 #include "frame.h"
 
-/* The record borrows from the batch. A closed one may differ from its frame by its ending. */
+/* The record borrows from the batch. Only a head that its frame states as it is comes with one. */
 typedef TtlStatus VersionVisitor(void *state, const Record *record, const Frame *frame,
                                  uint64_t hash);
 

@@ -20,9 +20,10 @@ static TtlStatus install_version(void *state, const Record *record, const Frame 
                                  uint64_t hash) {
   const Load *load = state;
   TtlStore *store = load->store;
+  (void)frame;
   bool wanted = record_is_head(record)
-                    ? !covers(&store->present, frame->bucket)
-                    : load->walk.with_archive && !covers(&store->past, frame->bucket) &&
+                    ? !covers(&store->present, bucket_of(hash))
+                    : load->walk.with_archive && !covers(&store->past, bucket_of(hash)) &&
                           retention_keeps(store, record);
   return wanted ? cache_load(&store->cache, record, hash) : TTL_OK;
 }

@@ -64,7 +64,7 @@ TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t
   Ledger *ledger = &store->state.ledger;
   Census before = store->cache.census;
   store->state.step++;
-  if (record->kind != KIND_DUE) TRY(apply_record(store, record, hash, false));
+  if (record_has_key(record)) TRY(apply_record(store, record, hash, false));
   if (store_is_limited(store)) {
     ledger->keys += store->cache.census.heads - before.heads;
     ledger->bytes += store->cache.census.head_bytes - before.head_bytes;

@@ -104,6 +104,11 @@ TtlStatus directory_erase(TtlStore *store, Span span) {
 static TtlStatus deal_from(TtlStore *store, const Dealer *dealer, Reader reader) {
   unsigned shift = dealer->by_child ? (unsigned)__builtin_ctz(dealer->span.count) - 4 : 16;
   for (Frame frame; frame_next(&reader, &frame);) {
+    if (record_is_carry(frame.record)) {
+      for (uint32_t i = 0; i < (dealer->by_child ? CHILDREN : 1); i++)
+        TRY(batch_add_frame(store, &dealer->batches[i], &frame));
+      continue;
+    }
     if (!span_has(dealer->span, frame.bucket)) return store_damaged(store, "a record is misplaced");
     if (!span_has(dealer->wanted, frame.bucket)) continue;
     TRY(batch_add_frame(store, &dealer->batches[(frame.bucket >> shift) % CHILDREN], &frame));

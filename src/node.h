@@ -49,7 +49,8 @@ TtlStatus directory_read(TtlStore *store, Span span, Node children[CHILDREN]);
 TtlStatus directory_write(TtlStore *store, Span span, const Node children[CHILDREN]);
 TtlStatus directory_erase(TtlStore *store, Span span);
 
-/* Sends frames to 16 batches by child, or to one. Those outside `wanted` are dropped. */
+/* Sends frames to 16 batches by child, or to one. Those outside `wanted` are dropped, and a
+ * carry goes to all. */
 typedef struct {
   Span span, wanted;
   Batch *batches;

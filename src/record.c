@@ -59,8 +59,8 @@ static inline void get_value(Reader *reader, TtlValue *value) {
 }
 
 static bool is_well_formed(const Record *record) {
-  if (record->kind == KIND_DUE) return true;
-  if (record->kind > KIND_DUE || record->end.reason > RENEWED) return false;
+  if (!record_has_key(record)) return true;
+  if (record->end.reason > RENEWED) return false;
   if (record->kind > KIND_CLAIM && record->end.reason == OPEN) return false;
   if (record->external && record->value.type != TTL_TEXT && record->value.type != TTL_BLOB) {
     return false;

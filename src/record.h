@@ -19,7 +19,8 @@ typedef enum {
   KIND_RELEASE,     /* the same for its claim */
   KIND_DELETE_MARK, /* under late=apply, a delete or renew that a later arrival may need */
   KIND_RENEW_MARK,
-  KIND_DUE /* `ttl` cells of dues.h now have `last` as their due */
+  KIND_DUE,  /* `ttl` cells of dues.h now have `last` as their due */
+  KIND_CARRY /* sets again each head up to `seq`, with the time that it had left at `last` */
 } Kind;
 
 typedef enum {
@@ -42,7 +43,7 @@ typedef struct {
   bool external; /* the value is in a row of its own, and only its type and size are here */
   TtlValue key, value;
   int64_t since, seq;
-  int64_t ttl;         /* in a mark, the jitter; in a due, the cells */
+  int64_t ttl;         /* in a mark, the jitter; in a due, the cells; in a carry, what seqs gain */
   int64_t last;        /* the last live instant, so that every deadline differs from NEVER */
   int64_t renewed_seq; /* 0 if it never was */
   int64_t first_last;  /* `last` before any renew that a late write can take back */
@@ -66,6 +67,14 @@ bool record_decode(const uint8_t *bytes, size_t size, Record *record);
 
 static inline bool record_is_amended(const uint8_t *bytes) {
   return bytes[0] & FLAG_AMENDED;
+}
+
+static inline bool record_is_carry(const uint8_t *bytes) {
+  return (bytes[0] & 7) == KIND_CARRY;
+}
+
+static inline bool record_has_key(const Record *record) {
+  return record->kind < KIND_DUE;
 }
 
 static inline bool record_is_head(const Record *record) {
@@ -109,6 +118,13 @@ static inline int64_t record_until(const Record *record) {
 static inline bool record_is_live(const Record *record, int64_t time) {
   return record->since <= time && time <= record->last &&
          (record->end.reason == OPEN || time < record->end.time);
+}
+
+/* The ttl that a version has left at `time`, or 0 for none. False if that is no valid ttl. */
+static inline bool record_time_left(const Record *record, int64_t time, int64_t *ttl) {
+  *ttl = 0;
+  return record->last == NEVER ||
+         (!__builtin_sub_overflow(record->last + 1, time, ttl) && *ttl > 0);
 }
 
 /* What it counts for under max_bytes. */

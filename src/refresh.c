@@ -15,9 +15,10 @@
 
 typedef struct {
   TtlStore *store;
-  bool following;   /* rather than reading the tail afresh */
-  int64_t first;    /* the row to start from, whose records are already accounted for */
-  bool found, lost; /* that row; `lost` if it is not the one that the cache saw */
+  bool following; /* rather than reading the tail afresh */
+  int64_t first;  /* the row to start from, whose records are already accounted for */
+  bool found;     /* that row */
+  bool lost;      /* it is not the one that the cache saw, or a restore has changed every key */
   int64_t applied;
 } LogScan;
 
@@ -25,10 +26,12 @@ static TtlStatus apply_frames(LogScan *scan, Reader reader) {
   TtlStore *store = scan->store;
   for (Frame frame; frame_next(&reader, &frame); scan->applied++) {
     Record record;
+    scan->lost = record_is_carry(frame.record);
+    if (scan->lost) return TTL_CORRUPT;
     if (!store->dues && !covers(&store->present, frame.bucket)) continue;
     TRY(frame_decode(store, &frame, &record));
     dues_note(store, &record, frame.bucket);
-    if (record.kind == KIND_DUE) continue;
+    if (!record_has_key(&record)) continue;
     TRY(apply_record(store, &record, key_hash(&store->cache.secret, &record.key), true));
   }
   return TTL_OK;

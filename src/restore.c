@@ -1,5 +1,5 @@
 /* The operations on backups, and their sizes. backup.h keeps the list. */
-#include "backup.h"
+#include "carry.h"
 #include "clock.h"
 #include "evict.h"
 #include "load.h"
@@ -25,10 +25,7 @@ TtlStatus op_drop_backup(Write *write) {
 
 /* What is left of a saved version's life, from the time of the restore. */
 static TtlStatus remaining_life(const Write *write, const Backup *backup, Record *saved) {
-  saved->ttl = 0;
-  bool overflow =
-      saved->last != NEVER && __builtin_sub_overflow(saved->last + 1, backup->time, &saved->ttl);
-  if (overflow) return TTL_DEADLINE_OVERFLOW;
+  if (!record_time_left(saved, backup->time, &saved->ttl)) return TTL_DEADLINE_OVERFLOW;
   return clock_last_instant(write->store, write->now, saved->ttl, &saved->last);
 }
 
@@ -45,13 +42,8 @@ static TtlStatus list_saved(Write *write, const Backup *backup, Buffer *list) {
     TRY(buffer_append(list, &store->host, &item, sizeof item));
     bytes += record_bytes(&entry.record);
   }
-  size_t count = list->size / sizeof(Item);
-  TRY(evict_check_fit(store, (int64_t)count, bytes));
-  if (!count) return TTL_OK;
-  TRY(buffer_reserve(list, &store->host, list->size));
-  Item *items = (Item *)(void *)list->data;
-  sort_items(items, items + count, count);
-  return TTL_OK;
+  TRY(evict_check_fit(store, (int64_t)(list->size / sizeof(Item)), bytes));
+  return sort_list(list, &store->host);
 }
 
 static TtlStatus set_saved(Write *write, const Backup *backup, Handle handle) {
@@ -68,9 +60,9 @@ static TtlStatus set_saved(Write *write, const Backup *backup, Handle handle) {
   return status;
 }
 
-static TtlStatus delete_heads_through(Write *write, int64_t seq) {
+static TtlStatus delete_heads_through(Write *write, unsigned shelves, int64_t seq) {
   Cache *cache = &write->store->cache;
-  for (Handle handle = 0; (handle = slab_next(&cache->slab, ON_LIVE | ON_CLAIMS, handle));) {
+  for (Handle handle = 0; (handle = slab_next(&cache->slab, shelves, handle));) {
     Entry head;
     cache_read(cache, handle, &head);
     if (head.record.seq > seq) continue;
@@ -80,25 +72,50 @@ static TtlStatus delete_heads_through(Write *write, int64_t seq) {
   return TTL_OK;
 }
 
+static TtlStatus load_for_restore(Write *write, const Backup *backup, Carried *carried) {
+  int64_t last;
+  if (!carried) return load_all(write->store, WITH_PAST);
+  TRY(carry_load_others(write->store, backup, carried));
+  return clock_last_instant(write->store, write->now, carried->longest_ttl, &last);
+}
+
+static TtlStatus write_restore(Write *write, const Backup *backup, const Buffer *list,
+                               const Carried *carried) {
+  TtlStore *store = write->store;
+  int64_t *seq = &store->state.ledger.seq, last_old_seq = *seq, seq_step = 0;
+  const Item *items = (const Item *)(void *)list->data;
+  size_t count = list->size / sizeof(Item);
+  TRY(delete_heads_through(write, ON_CLAIMS, last_old_seq));
+
+  /* To stay in order among carried keys, the others' seqs must keep their distances too. */
+  bool among_carried = carried && carried->keys;
+  if (among_carried)
+    seq_step = *seq + 1 - earlier(carried->first_seq, count ? (int64_t)items[0].high : MAX_SEQ);
+  for (size_t i = 0; i < count; i++) {
+    if (i + RESTORE_LOOKAHEAD < count)
+      cache_prefetch(&store->cache, items[i + RESTORE_LOOKAHEAD].handle);
+    if (among_carried) *seq = (int64_t)items[i].high + seq_step - 1;
+    TRY(set_saved(write, backup, items[i].handle));
+  }
+  if (among_carried) *seq = later(*seq, carried->last_seq + seq_step);
+
+  TRY(delete_heads_through(write, ON_LIVE, last_old_seq));
+  return carried ? carry_finish(store, backup, carried, last_old_seq, seq_step) : TTL_OK;
+}
+
 TtlStatus op_restore(Write *write) {
   TtlStore *store = write->store;
   const Backup *backup = backups_at(store, backups_time_in(store, write->request->number));
   write->declined = !backup;
   if (!backup) return answer(write, 0);
-  TRY(load_all(store, WITH_PAST));
 
-  int64_t seq_before = store->state.ledger.seq;
+  Carried *carried = carry_is_possible(store) ? &(Carried){0} : NULL;
+  TRY(load_for_restore(write, backup, carried));
   Buffer list = {0};
   TtlStatus status = list_saved(write, backup, &list);
-  const Item *items = (const Item *)(void *)list.data;
-  for (size_t i = 0, count = list.size / sizeof(Item); !status && i < count; i++) {
-    if (i + RESTORE_LOOKAHEAD < count)
-      cache_prefetch(&store->cache, items[i + RESTORE_LOOKAHEAD].handle);
-    status = set_saved(write, backup, items[i].handle);
-  }
+  if (!status) status = write_restore(write, backup, &list, carried);
   buffer_free(&list, &store->host);
   TRY(status);
-  TRY(delete_heads_through(write, seq_before));
   store->state.catalog.last_restore = write->now;
   store->tail.catalog_changed = true;
   return answer(write, 1);

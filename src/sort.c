@@ -1,7 +1,5 @@
 #include "sort.h"
 
-#include <string.h>
-
 #define FEW_ITEMS 32
 
 static void sort_few(Item *items, size_t count) {
@@ -49,4 +47,13 @@ void sort_items(Item *items, Item *spare, size_t count) {
   for (int digit = 0; digit < 256; start = ends[digit++]) {
     sort_items(items + start, spare, ends[digit] - start);
   }
+}
+
+TtlStatus sort_list(Buffer *list, const TtlHost *host) {
+  size_t count = list->size / sizeof(Item);
+  if (!count) return TTL_OK;
+  TRY(buffer_reserve(list, host, list->size));
+  Item *items = (Item *)(void *)list->data;
+  sort_items(items, items + count, count);
+  return TTL_OK;
 }

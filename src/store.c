@@ -40,12 +40,16 @@ void ttl_declare(TtlStore *store, const TtlOptions *options) {
   store->declared_options = *options;
 }
 
-void store_detach(TtlStore *store) {
+void store_unload(TtlStore *store) {
   cache_clear(&store->cache);
   if (store->present.count) store->present = store->past = (Coverage){0};
   store->backup_undo.size = 0;
   store->generation++;
   store->loaded_step = store->loads = 0;
+}
+
+void store_detach(TtlStore *store) {
+  store_unload(store);
   store->attached = false;
   store->stale = true;
 }

@@ -101,7 +101,9 @@ struct TtlStore {
   TtlFault fault;
 };
 
-/* Empties the cache of a durable store. Only a refresh or a reset makes it usable again. */
+/* Empties the cache of a durable store, to be loaded again as needed. */
+void store_unload(TtlStore *store);
+/* The same, but only a refresh or a reset makes the store usable again. */
 void store_detach(TtlStore *store);
 
 static inline TtlStatus store_damaged(TtlStore *store, const char *damage) {

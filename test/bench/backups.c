@@ -3,18 +3,18 @@
 
 enum { BACKUPS = 100 };
 
-typedef enum { BACKUP, RESTORE, DROP, STEPS } Step;
+typedef enum { BACKUP, RESTORE, DROP, CHANGE_ALL, STEPS } Step;
 
 // ?1 is the present, or for a drop the backup's time. Building the plain table's index afterwards
 // is quicker than keeping it up.
 static const char *const SCRIPTS[SIDES][STEPS] = {
     {"SELECT ttl_backup(?1, 'cache')", "SELECT ttl_restore(?1, ?1, 'cache')",
-     "SELECT ttl_drop_backup(?1, 'cache')"},
+     "SELECT ttl_drop_backup(?1, 'cache')", "UPDATE cache SET value = zeroblob(64) WHERE now = ?1"},
     {"CREATE TABLE saved AS SELECT key, expires - ?1 AS ttl, value FROM cache WHERE +expires > ?1",
      "BEGIN; DROP INDEX cache_expires; DELETE FROM cache;"
      "INSERT INTO cache(key, expires, value) SELECT key, ?1 + ttl, value FROM saved;" PLAIN_INDEX
      "COMMIT",
-     "DROP TABLE saved"},
+     "DROP TABLE saved", "UPDATE cache SET value = zeroblob(64)"},
 };
 
 static double timed(const Cache *cache, Step step, int64_t time) {
@@ -32,29 +32,51 @@ static uint64_t contents(const Cache *cache) {
                                      .plain = "SELECT key, value, expires - ?2 FROM cache"});
 }
 
-static void go_through_steps(Cache *cache, Samples times[STEPS]) {
+static double restore(Cache *cache, uint64_t saved, double *and_count) {
+  double seconds = timed(cache, RESTORE, cache->model.now), start = seconds_now();
+  cache_check_count(cache, LARGE);
+  if (and_count) *and_count = seconds + seconds_now() - start;
+  check_same_answers(contents(cache), saved, "the keys after a restore");
+  return seconds;
+}
+
+enum { TAKEN, RESTORED, COUNTED, RESTORED_AGAIN, RESTORED_WHOLLY, DROPPED, MEASURES };
+
+static void go_through_steps(Cache *cache, Samples times[MEASURES], bool is_last) {
   int64_t backup_time = cache->model.now;
   uint64_t saved = contents(cache);
-  samples_add(&times[BACKUP], timed(cache, BACKUP, backup_time));
+  double and_count;
+  samples_add(&times[TAKEN], timed(cache, BACKUP, backup_time));
   change_one_percent(cache);
-  samples_add(&times[RESTORE], timed(cache, RESTORE, cache->model.now));
-  check_same_answers(contents(cache), saved, "the keys after a restore");
-  samples_add(&times[DROP], timed(cache, DROP, backup_time));
+  samples_add(&times[RESTORED], restore(cache, saved, &and_count));
+  samples_add(&times[COUNTED], and_count);
+  change_one_percent(cache);
+  samples_add(&times[RESTORED_AGAIN], restore(cache, saved, NULL));
+  if (is_last) {
+    sql_exec_with(cache->db, SCRIPTS[cache->side][CHANGE_ALL], cache->model.now);
+    samples_add(&times[RESTORED_WHOLLY], restore(cache, saved, NULL));
+  }
+  samples_add(&times[DROPPED], timed(cache, DROP, backup_time));
 }
 
 static void race_copies(void) {
-  static const char *const LABELS[STEPS] = {"`ttl_backup`", "`ttl_restore`", "`ttl_drop_backup`"};
+  static const char *const LABELS[MEASURES] = {"`ttl_backup`",
+                                               "`ttl_restore`",
+                                               "`ttl_restore` and then a count",
+                                               "`ttl_restore` of the same backup again",
+                                               "`ttl_restore` after every key changed",
+                                               "`ttl_drop_backup`"};
   Pair pair = pair_create((Layout){.place = IN_FILE}, LARGE);
-  Samples ours[STEPS] = {0}, plain[STEPS] = {0};
-  for (int round = 0; round < long_rounds(); round++) {
-    progress("backing up and restoring, round %d", round + 1);
-    go_through_steps(pair.ours, ours);
-    go_through_steps(pair.plain, plain);
+  Samples ours[MEASURES] = {0}, plain[MEASURES] = {0};
+  for (int round = 1; round <= long_rounds(); round++) {
+    progress("backing up and restoring, round %d", round);
+    go_through_steps(pair.ours, ours, round == long_rounds());
+    go_through_steps(pair.plain, plain, round == long_rounds());
   }
-  for (Step step = 0; step < STEPS; step++) {
-    Score score = {samples_take_median(&ours[step]), samples_take_median(&plain[step])};
-    report((Row){score, .peer = "copy of a plain table", .goal = step == RESTORE ? 3 : 0},
-           "%s, %s keys", LABELS[step], amount(LARGE).text);
+  for (int i = 0; i < MEASURES; i++) {
+    Score score = {samples_take_median(&ours[i]), samples_take_median(&plain[i])};
+    report((Row){score, .peer = "copy of a plain table", .goal = i == RESTORED ? 3 : 0},
+           "%s, %s keys", LABELS[i], amount(LARGE).text);
   }
   pair_destroy(pair);
 }
@@ -93,6 +115,8 @@ const Section BACKUPS_SECTION = {
     "backups",
     "Backups",
     "In a file, with 1% of the keys changed after each backup. A restore gives every key its\n"
-    "remaining ttl, so on both sides every deadline moves.",
+    "remaining ttl, so on both sides every deadline moves. It leaves the store unloaded, and the "
+    "count\n"
+    "loads it again.",
     run,
 };

@@ -1,0 +1,126 @@
+#include "carry.h"
+
+#include "dues.h"
+#include "fold.h"
+#include "log.h"
+#include "sort.h"
+#include "trie.h"
+
+/* A carry uses up as many seqs as its keys' lie apart, so it leaves most of them to other writes.
+ */
+#define LAST_SEQ_FOR_CARRIES (MAX_SEQ / 16)
+/* Every load repeats a carry's work until its leaf is rewritten, so few may pile up. */
+#define CARRY_WEIGHT (TTL_NODE_BYTES / 2)
+
+typedef struct {
+  TrieWalk walk;
+  TtlStore *store;
+  const Backup *backup;
+  Carried *carried;
+  bool has_drift;
+  /* A leaf's heads and saved versions that are not one and the same, and an Item for each. */
+  Buffer records, items;
+} Comparison;
+
+bool carry_is_possible(const TtlStore *store) {
+  /* Exact LRU needs every key to stay in the cache. */
+  return store->durable && !store_is_limited(store) &&
+         store->state.ledger.seq < LAST_SEQ_FOR_CARRIES;
+}
+
+/* Takes the key if its head is its saved version again, with the same drift as the rest. */
+static bool carry_if_alike(Comparison *comparison, const Record *head, const Record *saved) {
+  Carried *carried = comparison->carried;
+  bool has_deadline = saved->last != NEVER;
+  int64_t ttl;
+  if (head->external || saved->external || has_deadline != (head->last != NEVER)) return false;
+  if (!record_time_left(saved, comparison->backup->time, &ttl)) return false;
+  if (head != saved && (head->since != comparison->store->state.catalog.last_restore ||
+                        !value_equal(&head->value, &saved->value))) {
+    return false;
+  }
+  Drift drift = {wrapping_sub(head->last, saved->last), head->seq - saved->seq};
+  if (carried->keys && drift.seq != carried->drift.seq) return false;
+  if (has_deadline) {
+    int64_t from, left;
+    if (__builtin_add_overflow(comparison->backup->time, drift.time, &from)) return false;
+    if (!record_time_left(head, from, &left) || left != ttl) return false;
+    if (comparison->has_drift && drift.time != carried->drift.time) return false;
+    comparison->has_drift = true;
+    carried->drift.time = drift.time;
+  }
+  carried->drift.seq = drift.seq;
+  carried->first_seq = earlier(carried->first_seq, saved->seq);
+  carried->last_seq = later(carried->last_seq, saved->seq);
+  carried->longest_ttl = later(carried->longest_ttl, ttl);
+  carried->keys++;
+  return true;
+}
+
+static TtlStatus compare_version(void *state, const Record *record, const Frame *frame,
+                                 uint64_t hash) {
+  Comparison *comparison = state;
+  TtlStore *store = comparison->store;
+  bool is_head = record_is_head(record), is_saved = backup_holds(comparison->backup, record);
+  (void)frame;
+  if (!is_head && !is_saved) return TTL_OK;
+  if (is_head && is_saved && carry_if_alike(comparison, record, record)) return TTL_OK;
+  if (is_head && (is_saved || record->kind == KIND_CLAIM))
+    return cache_load(&store->cache, record, hash);
+  Item item = {hash, is_head, (Handle)(comparison->items.size / sizeof item)};
+  TRY(buffer_append(&comparison->items, &store->host, &item, sizeof item));
+  return buffer_append(&comparison->records, &store->host, record, sizeof *record);
+}
+
+static TtlStatus compare_leaf(TrieWalk *walk, Span span, const Batch *batch) {
+  Comparison *comparison = (Comparison *)walk;
+  TtlStore *store = comparison->store;
+  (void)span;
+  comparison->records.size = comparison->items.size = 0;
+  TRY(fold_batch(store, batch, compare_version, comparison));
+  TRY(sort_list(&comparison->items, &store->host));
+
+  /* A key's saved version is now just before its head. */
+  const Record *records = (const Record *)(void *)comparison->records.data;
+  const Item *items = (const Item *)(void *)comparison->items.data;
+  for (size_t i = 0, count = comparison->items.size / sizeof(Item); i < count; i++) {
+    const Record *record = &records[items[i].handle];
+    const Record *next = i + 1 < count ? &records[items[i + 1].handle] : NULL;
+    bool is_pair = next && items[i].low < items[i + 1].low && value_equal(&record->key, &next->key);
+    if (is_pair && carry_if_alike(comparison, next, record)) {
+      i++;
+    } else {
+      TRY(cache_load(&store->cache, record, items[i].high));
+    }
+  }
+  return TTL_OK;
+}
+
+TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carried) {
+  Comparison comparison = {
+      .walk = {.wanted = ALL_BUCKETS, .with_archive = true, .visit = compare_leaf},
+      .store = store,
+      .backup = backup,
+      .carried = carried};
+  *carried = (Carried){.first_seq = MAX_SEQ};
+  store_unload(store);
+  cover_span(&store->present, ALL_BUCKETS);
+  TtlStatus status = trie_walk(store, &comparison.walk);
+  buffer_free(&comparison.records, &store->host);
+  buffer_free(&comparison.items, &store->host);
+  return status;
+}
+
+TtlStatus carry_finish(TtlStore *store, const Backup *backup, const Carried *carried,
+                       int64_t last_old_seq, int64_t seq_step) {
+  store_unload(store);
+  if (!carried->keys) return TTL_OK;
+  Ledger *ledger = &store->state.ledger;
+  Record carry = {.kind = KIND_CARRY,
+                  .since = ledger->clock,
+                  .seq = last_old_seq,
+                  .ttl = seq_step - carried->drift.seq,
+                  .last = backup->time + carried->drift.time};
+  ledger->due = due_after_carry(ledger->due, &carry);
+  return log_emit(store, &carry, 0, CARRY_WEIGHT);
+}
