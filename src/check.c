@@ -45,8 +45,7 @@ static TtlStatus count_large_value(void *state, const TtlRow *row) {
 static TtlStatus check_large_value(Check *check, const Record *record) {
   TtlStore *store = check->store;
   if (!record_is_head(record) && !retention_keeps(store, record)) {
-    return rows_read(store, ROW_VALUES + record->seq, ROW_VALUES + record->seq, count_large_value,
-                     check);
+    return rows_read(store, value_row(record), value_row(record), count_large_value, check);
   }
   TtlResult value;
   TRY(rows_fetch_value(store, record, &value));
@@ -77,7 +76,7 @@ static TtlStatus check_leaf(TrieWalk *walk, Span span, const Batch *records) {
 
 static TtlStatus count_row(void *state, const TtlRow *row) {
   Check *check = state;
-  check->node_rows += row->id < 0 || (row->id >= ROW_NODES && row->id < ROW_VALUES);
+  check->node_rows += row->id < 0 || (row->id >= ROW_NODES && row->id < ROW_RUNS);
   check->value_rows += row->id >= ROW_VALUES && row->id < ROW_LOG;
   if (row->id < ROW_LOG) return TTL_OK;
   bool follows = !check->last_log_row || row->id == check->last_log_row + 1;

@@ -12,10 +12,21 @@
 typedef struct {
   TtlStore *store;
   bool thorough;
+  int64_t run;
   int64_t rewrite_budget; /* bytes; leaves fill together, and must not all be rewritten at once */
 } Pass;
 
 static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incoming, bool deal);
+
+static TtlStatus append_incoming(const Pass *pass, Node *node, Span span, const Batch *incoming) {
+  if (span.count != BUCKETS / CHILDREN)
+    return node_append(pass->store, node, span, RECENT, incoming);
+  return node_append_slice(pass->store, node, span, pass->run, incoming);
+}
+
+static bool holds_old_run(const Pass *pass, const Node *node) {
+  return node->slices && pass->run - node->first_run >= KEPT_RUNS;
+}
 
 /* ---- Leaves ---- */
 
@@ -44,8 +55,7 @@ static TtlStatus sift_version(void *state, const Record *record, const Frame *fr
     }
     return batch_add_record(store, &rewrite->kept[ARCHIVE], record, bucket_of(hash), 0);
   }
-  if (!record->external) return TTL_OK;
-  return rows_erase(store, ROW_VALUES + record->seq, ROW_VALUES + record->seq);
+  return rows_erase_value(store, record);
 }
 
 /* Moves a log out of storage. */
@@ -138,8 +148,8 @@ static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *
   int64_t factor = pass->thorough ? 1 : pass->rewrite_budget > 0 ? 2 : 5;
   bool prune = archive_has_garbage(pass->store, leaf) &&
                (pass->thorough || has_grown(archive, &(Batch){0}, factor));
-  if (!prune && !has_grown(recent, incoming, factor)) {
-    return node_append(pass->store, leaf, span, RECENT, incoming);
+  if (!prune && !has_grown(recent, incoming, factor) && !holds_old_run(pass, leaf)) {
+    return append_incoming(pass, leaf, span, incoming);
   }
   pass->rewrite_budget -= recent->bytes + (prune ? archive->bytes : 0);
   TRY(rewrite_leaf(pass->store, leaf, span, incoming, prune));
@@ -202,6 +212,8 @@ static TtlStatus deal_branch(Pass *pass, Node *branch, Span span, const Batch *i
   Node children[CHILDREN], before[CHILDREN];
   TRY(directory_read(store, span, children));
   memcpy(before, children, sizeof children);
+  bool is_root = span.count == BUCKETS;
+  if (is_root) TRY(runs_trim(store, children));
 
   Batch parts[CHILDREN] = {0};
   Dealer dealer = dealer_to_children(span, parts);
@@ -211,18 +223,20 @@ static TtlStatus deal_branch(Pass *pass, Node *branch, Span span, const Batch *i
   batches_free(store, parts);
   TRY(status);
 
-  if (would_fit_one_leaf(children)) return merge_leaves(store, branch, span, children);
-  if (memcmp(before, children, sizeof children) == 0) return TTL_OK;
+  bool merges = would_fit_one_leaf(children);
+  if (merges) TRY(merge_leaves(store, branch, span, children));
+  if (is_root && (merges || pass->thorough)) TRY(runs_trim(store, children));
+  if (merges || memcmp(before, children, sizeof children) == 0) return TTL_OK;
   return directory_write(store, span, children);
 }
 
 static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incoming, bool deal) {
   if (!node->is_branch) return push_into_leaf(pass, node, span, incoming);
-  if (deal) return deal_branch(pass, node, span, incoming);
-  return node_append(pass->store, node, span, RECENT, incoming);
+  if (deal || holds_old_run(pass, node)) return deal_branch(pass, node, span, incoming);
+  return append_incoming(pass, node, span, incoming);
 }
 
-TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, bool thorough) {
-  Pass pass = {store, thorough, 4 * BRANCH_BYTES};
-  return push_into(&pass, root, ALL_BUCKETS, tail, true);
+TtlStatus compact_push(TtlStore *store, Root *root, const Batch *tail, bool thorough) {
+  Pass pass = {store, thorough, root->runs++, 4 * BRANCH_BYTES};
+  return push_into(&pass, &root->node, ALL_BUCKETS, tail, true);
 }

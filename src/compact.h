@@ -12,6 +12,6 @@
 
 /* Changes `root`, which the caller writes. With `thorough` it takes every path, and leaves nothing
  * that retention does not need. */
-TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, bool thorough);
+TtlStatus compact_push(TtlStore *store, Root *root, const Batch *tail, bool thorough);
 
 #endif

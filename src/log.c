@@ -82,8 +82,7 @@ TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t
  * find it too, but only now can the value that replaces it have its pages. */
 static TtlStatus erase_large_value(TtlStore *store, Record head, const Record *closer) {
   head.end = record_as_ending(closer);
-  if (!head.external || retention_keeps(store, &head)) return TTL_OK;
-  return rows_erase(store, ROW_VALUES + head.seq, ROW_VALUES + head.seq);
+  return retention_keeps(store, &head) ? TTL_OK : rows_erase_value(store, &head);
 }
 
 static TtlStatus put_large_value(TtlStore *store, const Record *record, uint64_t hash) {
@@ -93,7 +92,7 @@ static TtlStatus put_large_value(TtlStore *store, const Record *record, uint64_t
   if (record_is_head(record) && cache_find(&store->cache, &key, KIND_VALUE, &head)) {
     TRY(erase_large_value(store, head.record, record));
   }
-  return rows_put(store, ROW_VALUES + record->seq, record->value.bytes, record->value.size, NULL);
+  return rows_put(store, value_row(record), record->value.bytes, record->value.size, NULL);
 }
 
 TtlStatus log_emit_new(TtlStore *store, Record *record, uint64_t hash) {
@@ -134,7 +133,7 @@ static TtlStatus deal_tail(TtlStore *store, bool keep_rows, bool thorough) {
   TRY(keep_rows ? trim_dealt_rows(store, &root)
                 : rows_erase(store, ROW_LOG, ROW_LOG + store->state.position.row - 1));
   TRY(dues_save(store));
-  TRY(compact_push(store, &root.node, &store->tail.batch, thorough));
+  TRY(compact_push(store, &root, &store->tail.batch, thorough));
   root.dealt = store->state.position.row;
   empty_tail(store);
   return root_write(store, &root);

@@ -3,13 +3,18 @@
 #include "rows.h"
 
 #define MAX_CHUNKS (INT64_C(1) << 28)
-#define MAX_NODE_BYTES (13 * MAX_VARINT_BYTES)
+#define MAX_NODE_BYTES (15 * MAX_VARINT_BYTES)
 #define MAX_SIZE (INT64_C(1) << 56) /* leaves room to scale a damaged one */
-#define DIRECTORY LOGS              /* a node's third kind of row */
+#define MAX_RUNS (INT64_C(1) << 44)
+#define DIRECTORY LOGS /* a node's third kind of row */
 
 static int64_t node_row(Span span, int lane, int64_t chunk) {
   int64_t depth = 4 - __builtin_ctz(span.count) / 4;
   return ROW_NODES + ((span.first * INT64_C(8) + depth) * 4 + lane) * MAX_CHUNKS + chunk;
+}
+
+static int64_t slice_row(Span span, int64_t run) {
+  return ROW_RUNS + run * CHILDREN + span.first / (BUCKETS / CHILDREN);
 }
 
 Node node_new(void) {
@@ -24,6 +29,8 @@ static uint8_t *node_put(uint8_t *out, const Node *node) {
     out = put_varint(put_varint(out, (uint64_t)log->bytes), (uint64_t)log->weight);
     out = put_varint(put_varint(out, (uint64_t)log->base_bytes), (uint64_t)log->base_weight);
   }
+  out = put_varint(out, (uint64_t)node->slices);
+  if (node->slices) out = put_varint(out, (uint64_t)node->first_run);
   if (!node->logs[ARCHIVE].chunks) return out;
   return put_varint(put_signed(out, node->archive_due), (uint64_t)node->held_since);
 }
@@ -39,6 +46,9 @@ static Node node_get(Reader *reader, Span span) {
     log->base_bytes = get_bounded(reader, log->bytes);
     log->base_weight = get_bounded(reader, log->weight);
   }
+  node.slices =
+      get_bounded(reader, span.count == BUCKETS / CHILDREN ? node.logs[RECENT].chunks : 0);
+  if (node.slices) node.first_run = get_bounded(reader, MAX_RUNS);
   if (!node.logs[ARCHIVE].chunks) return node;
   node.archive_due = get_signed(reader);
   node.held_since = get_bounded(reader, INT64_MAX);
@@ -48,6 +58,7 @@ static Node node_get(Reader *reader, Span span) {
 TtlStatus root_decode(TtlStore *store, const TtlRow *row, Root *root) {
   Reader reader = reader_of(row->body, row->size);
   root->node = node_get(&reader, ALL_BUCKETS);
+  root->runs = get_bounded(&reader, MAX_RUNS);
   root->dealt = get_bounded(&reader, MAX_SEQ);
   for (int i = 0; i < KEPT_TAILS; i++) root->kept[i] = get_bounded(&reader, root->dealt);
   root->kept_bytes = get_bounded(&reader, MAX_SIZE);
@@ -70,8 +81,9 @@ TtlStatus root_read(TtlStore *store, Root *root) {
 }
 
 TtlStatus root_write(TtlStore *store, const Root *root) {
-  uint8_t body[MAX_NODE_BYTES + (KEPT_TAILS + 2) * MAX_VARINT_BYTES];
-  uint8_t *out = put_varint(node_put(body, &root->node), (uint64_t)root->dealt);
+  uint8_t body[MAX_NODE_BYTES + (KEPT_TAILS + 3) * MAX_VARINT_BYTES];
+  uint8_t *out = put_varint(node_put(body, &root->node), (uint64_t)root->runs);
+  out = put_varint(out, (uint64_t)root->dealt);
   for (int i = 0; i < KEPT_TAILS; i++) out = put_varint(out, (uint64_t)root->kept[i]);
   out = put_varint(out, (uint64_t)root->kept_bytes);
   return rows_put(store, ROW_ROOT, body, (size_t)(out - body), NULL);
@@ -138,7 +150,13 @@ TtlStatus node_read_log(TtlStore *store, const Node *node, LogId id, const Deale
   if (!log->chunks) return TTL_OK;
   LogRead read = {store, dealer, 0, 0};
   int64_t first = node_row(dealer->span, (int)id, 0);
-  TRY(rows_read(store, first, first + log->chunks - 1, visit_chunk, &read));
+  int64_t slices = id == RECENT ? node->slices : 0;
+  if (log->chunks > slices)
+    TRY(rows_read(store, first, first + log->chunks - slices - 1, visit_chunk, &read));
+  for (int64_t run = 0; slices && run < KEPT_RUNS && read.chunks < log->chunks; run++) {
+    int64_t row = slice_row(dealer->span, node->first_run + run);
+    TRY(rows_read(store, row, row, visit_chunk, &read));
+  }
   bool whole = read.chunks == log->chunks && read.bytes == log->bytes;
   return whole ? TTL_OK : store_damaged(store, "a node has lost a chunk");
 }
@@ -160,10 +178,33 @@ TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Ba
   return TTL_OK;
 }
 
+TtlStatus node_append_slice(TtlStore *store, Node *node, Span span, int64_t run,
+                            const Batch *batch) {
+  if (!batch->frames.size) return TTL_OK;
+  Log *log = &node->logs[RECENT];
+  if (!node->slices++) node->first_run = run;
+  log->chunks++;
+  log->bytes += (int64_t)batch->frames.size;
+  log->weight += batch->weight;
+  return rows_put(store, slice_row(span, run), batch->frames.data, batch->frames.size, NULL);
+}
+
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id) {
   int64_t first = node_row(span, (int)id, 0), chunks = node->logs[id].chunks;
   node->logs[id] = (Log){0};
+  if (id == RECENT) {
+    chunks -= node->slices;
+    node->slices = node->first_run = 0;
+  }
   return rows_erase(store, first, first + chunks - 1);
+}
+
+TtlStatus runs_trim(TtlStore *store, const Node children[CHILDREN]) {
+  int64_t end = ROW_VALUES;
+  for (uint32_t i = 0; i < CHILDREN; i++) {
+    if (children[i].slices) end = earlier(end, slice_row(ALL_BUCKETS, children[i].first_run));
+  }
+  return rows_erase(store, ROW_RUNS, end - 1);
 }
 
 void batches_free(TtlStore *store, Batch batches[CHILDREN]) {

@@ -43,6 +43,10 @@ TtlStatus rows_erase(TtlStore *store, int64_t first, int64_t last) {
   return store->rows.erase(store->rows.context, first, last);
 }
 
+TtlStatus rows_erase_value(TtlStore *store, const Record *record) {
+  return record->external ? rows_erase(store, value_row(record), value_row(record)) : TTL_OK;
+}
+
 typedef struct {
   TtlStore *store;
   TtlResult *result;
@@ -64,7 +68,7 @@ TtlStatus rows_fetch_value(TtlStore *store, const Record *record, TtlResult *res
   *result = (TtlResult){.value = record->value};
   if (!record->external) return TTL_OK;
   ValueRead read = {store, result};
-  TtlStatus status = rows_read_one(store, ROW_VALUES + record->seq, copy_value_row, &read);
+  TtlStatus status = rows_read_one(store, value_row(record), copy_value_row, &read);
   if (status) {
     store->host.release(result->owned);
     *result = (TtlResult){0};

@@ -9,6 +9,7 @@
 #define ROW_BACKUPS 2 /* and those after */
 #define ROW_DUES (ROW_NODES - 1)
 #define ROW_NODES (INT64_C(1) << 50)
+#define ROW_RUNS (INT64_C(3) << 49)
 #define ROW_VALUES (INT64_C(1) << 51) /* plus the version's seq */
 #define ROW_LOG (INT64_C(1) << 52)    /* plus the row's number; last, so that it appends cheaply */
 
@@ -21,6 +22,12 @@ TtlStatus rows_read_one(TtlStore *store, int64_t id, TtlRowVisitor *visit, void 
 TtlStatus rows_put(TtlStore *store, int64_t id, const uint8_t *body, size_t size, uint64_t *sum);
 TtlStatus rows_erase(TtlStore *store, int64_t first, int64_t last);
 
+/* The row of a large value. */
+static inline int64_t value_row(const Record *record) {
+  return ROW_VALUES + record->seq;
+}
+
+TtlStatus rows_erase_value(TtlStore *store, const Record *record);
 /* A record's value, from its own row if it has one. */
 TtlStatus rows_fetch_value(TtlStore *store, const Record *record, TtlResult *result);
 

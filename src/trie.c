@@ -38,7 +38,8 @@ static TtlStatus walk_branch(TtlStore *store, TrieWalk *walk, const Node *branch
 static TtlStatus walk_node(TtlStore *store, TrieWalk *walk, const Node *node, Span span,
                            const Batch *newer) {
   if (walk->skip && covers_span(walk->skip, span)) return TTL_OK;
-  walk->rows += node->is_branch + node->logs[RECENT].chunks + node->logs[ARCHIVE].chunks;
+  walk->rows +=
+      node->is_branch + node->logs[RECENT].chunks - node->slices + node->logs[ARCHIVE].chunks;
   return (node->is_branch ? walk_branch : walk_leaf)(store, walk, node, span, newer);
 }
 

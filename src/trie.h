@@ -11,7 +11,7 @@ typedef struct TrieWalk {
   const Coverage *skip; /* leaves out what this covers; may be NULL */
   /* Gets all the records of one leaf's span, oldest first, wherever they wait on the way to it. */
   TtlStatus (*visit)(struct TrieWalk *walk, Span span, const Batch *records);
-  int64_t rows; /* counts those of the nodes visited */
+  int64_t rows; /* counts those of the nodes visited, apart from slices */
 } TrieWalk;
 
 TtlStatus trie_walk(TtlStore *store, TrieWalk *walk);
