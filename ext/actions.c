@@ -19,7 +19,7 @@ static int give_live_value(Link *link, Call *call, Role when) {
   TRY(read_value(link->connection, call->arguments[ARG_KEY], &key));
   TRY(read_call_time(call, when, &time));
   TRY(status_code(link, ttl_get(link->store, &key, time, when == ARG_NOW, &result)));
-  give_result(call->context, &result);
+  give_result(call->context, link, &result);
   return SQLITE_OK;
 }
 

@@ -100,7 +100,7 @@ static int run_inside(Call *call) {
   if (call->op == TTL_BACKUP && result.value.type) {
     give_time(call->context, link, result.value.integer);
   } else {
-    give_result(call->context, &result);
+    give_result(call->context, link, &result);
   }
   return SQLITE_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef TTLSTORE_CONNECTION_H
 #define TTLSTORE_CONNECTION_H
 
+#include "loan.h"
 #include "ttl.h"
 
 #include <sqlite3ext.h>
@@ -22,6 +23,7 @@ typedef struct {
   int references;
   char *error;
   TestClock test_clock;
+  Loan loans[LOANS];
 
   Link *links;
   uint64_t links_made;

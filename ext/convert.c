@@ -163,17 +163,30 @@ int read_write_time(Link *link, sqlite3_value *sql, int64_t *now) {
   return !sql || text_is(&value, "now") ? SQLITE_OK : fail_for_wall_write(connection, &value);
 }
 
-void give_result(sqlite3_context *context, TtlResult *result) {
-  const TtlValue *value = &result->value;
-  const void *bytes = value->size ? (const void *)value->bytes : "";
-  sqlite3_destructor_type ownership = result->owned ? sqlite3_free : SQLITE_TRANSIENT;
-  result->owned = NULL;
-  switch (value->type) {
-  case TTL_INTEGER: sqlite3_result_int64(context, value->integer); break;
-  case TTL_REAL: sqlite3_result_double(context, value->real); break;
-  case TTL_TEXT: sqlite3_result_text(context, bytes, (int)value->size, ownership); break;
-  case TTL_BLOB: sqlite3_result_blob(context, bytes, (int)value->size, ownership); break;
+static void give_number_or_null(sqlite3_context *context, const TtlValue *number) {
+  switch (number->type) {
+  case TTL_INTEGER: sqlite3_result_int64(context, number->integer); break;
+  case TTL_REAL: sqlite3_result_double(context, number->real); break;
   default: sqlite3_result_null(context);
+  }
+}
+
+void give_result(sqlite3_context *context, const Link *link, TtlResult *result) {
+  const TtlValue *value = &result->value;
+  if (value->type < TTL_TEXT) {
+    give_number_or_null(context, value);
+    return;
+  }
+  const void *bytes = value->size ? (const void *)value->bytes : "";
+  const void *lent = result->owned ? NULL : loan_make(link->connection->loans, bytes, value->size);
+  sqlite3_destructor_type ownership = result->owned ? sqlite3_free
+                                      : lent        ? loan_end
+                                                    : SQLITE_TRANSIENT;
+  result->owned = NULL;
+  if (value->type == TTL_TEXT) {
+    sqlite3_result_text(context, lent ? lent : bytes, (int)value->size, ownership);
+  } else {
+    sqlite3_result_blob(context, lent ? lent : bytes, (int)value->size, ownership);
   }
 }
 
@@ -184,5 +197,6 @@ TtlValue time_value(const Link *link, int64_t time) {
 }
 
 void give_time(sqlite3_context *context, const Link *link, int64_t time) {
-  give_result(context, &(TtlResult){.value = time_value(link, time)});
+  TtlValue number = time_value(link, time);
+  give_number_or_null(context, &number);
 }

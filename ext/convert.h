@@ -30,7 +30,7 @@ int fail_for_value(Connection *connection, const char *what, const char *expecte
 int fail_for_wall_write(Connection *connection, const TtlValue *now);
 
 /* Takes over `owned`. */
-void give_result(sqlite3_context *context, TtlResult *result);
+void give_result(sqlite3_context *context, const Link *link, TtlResult *result);
 /* A time or a duration as SQL sees it: on the wall clock seconds, and a real only if need be. */
 TtlValue time_value(const Link *link, int64_t time);
 void give_time(sqlite3_context *context, const Link *link, int64_t time);

@@ -16,8 +16,10 @@ int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
   Table *table = (Table *)base;
   Cursor *cursor = table->spare ? table->spare : sqlite3_malloc(sizeof *cursor);
   if (!cursor) return SQLITE_NOMEM;
-  TtlScan *scan = table->spare ? cursor->scan : NULL;
-  *cursor = (Cursor){.link = table->link, .scan = scan};
+  if (!table->spare) *cursor = (Cursor){.link = table->link};
+  /* A spare one may be asked for a column before xFilter, as a new one may. */
+  cursor->has_sample = cursor->has_now = cursor->counting = false;
+  cursor->row = NULL;
   table->spare = NULL;
   *result = &cursor->base;
   return SQLITE_OK;
@@ -148,7 +150,7 @@ static int give_value(Cursor *cursor, sqlite3_context *context) {
   TtlResult value;
   TRY(access_resume(cursor->link));
   TRY(access_leave(cursor->link, status_code(cursor->link, ttl_scan_value(cursor->scan, &value))));
-  give_result(context, &value);
+  give_result(context, cursor->link, &value);
   return SQLITE_OK;
 }
 
@@ -190,7 +192,7 @@ static int give_field(Cursor *cursor, sqlite3_context *context, Field field) {
   const TtlVersion *row = cursor->row;
   if (!row) return SQLITE_OK;
   switch (field) {
-  case FIELD_KEY: give_result(context, &(TtlResult){.value = row->key}); break;
+  case FIELD_KEY: give_result(context, cursor->link, &(TtlResult){.value = row->key}); break;
   case FIELD_VALUE: return give_value(cursor, context);
   case FIELD_TTL:
     if (row->ttl) give_time(context, cursor->link, row->ttl);

@@ -31,7 +31,7 @@ size_t cache_memory(const Cache *cache) {
 void cache_read(const Cache *cache, Handle handle, Entry *entry) {
   entry->handle = handle;
   const Slab *slab = &cache->slab;
-  (void)record_decode(slab_bytes(slab, handle), slab_page(slab, handle)->slot_size, &entry->record);
+  record_read(slab_bytes(slab, handle), slab_page(slab, handle)->slot_size, &entry->record);
 }
 
 bool cache_find(const Cache *cache, const Key *key, Kind lane, Entry *entry) {

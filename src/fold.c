@@ -68,7 +68,7 @@ static void reread(const Fold *fold, const FoldSlot *slot, Frame *frame, Record 
   Reader reader = {slot->frame, fold->end, false};
   *frame = (Frame){0};
   frame_next(&reader, frame);
-  (void)record_decode(frame->record, frame->record_size, record);
+  record_read(frame->record, frame->record_size, record);
 }
 
 static uint32_t carries_passed(const Fold *fold) {

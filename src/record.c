@@ -68,8 +68,9 @@ static bool is_well_formed(const Record *record) {
   return record->key.type != TTL_NULL && record->since <= record->last;
 }
 
-bool record_decode(const uint8_t *bytes, size_t size, Record *record) {
-  if (size < 2) return false;
+/* Inlined, so that a caller that ignores the verdict does not pay for it. */
+static inline __attribute__((always_inline)) bool decode_fields(const uint8_t *bytes, size_t size,
+                                                                Record *record) {
   Reader reader = {bytes + 2, bytes + size, false};
   record->kind = (Kind)(bytes[0] & 7);
   record->end = (Ending){.reason = (Reason)(bytes[0] >> 3 & 7)};
@@ -97,5 +98,13 @@ bool record_decode(const uint8_t *bytes, size_t size, Record *record) {
   get_value(&reader, &record->key);
   record->value.bytes = NULL;
   if (!record->external) get_value(&reader, &record->value);
-  return !reader.failed && is_well_formed(record);
+  return !reader.failed;
+}
+
+bool record_decode(const uint8_t *bytes, size_t size, Record *record) {
+  return size >= 2 && decode_fields(bytes, size, record) && is_well_formed(record);
+}
+
+void record_read(const uint8_t *bytes, size_t size, Record *record) {
+  (void)decode_fields(bytes, size, record);
 }

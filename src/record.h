@@ -65,6 +65,9 @@ void record_write(const Record *record, const Encoding *encoding, uint8_t *out);
 /* False unless the bytes begin with a valid record, which then borrows from them. */
 bool record_decode(const uint8_t *bytes, size_t size, Record *record);
 
+/* The same for bytes that are known to be valid. */
+void record_read(const uint8_t *bytes, size_t size, Record *record);
+
 static inline bool record_is_amended(const uint8_t *bytes) {
   return bytes[0] & FLAG_AMENDED;
 }

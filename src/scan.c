@@ -410,11 +410,11 @@ static bool holds_value(const TtlScan *scan) {
 }
 
 TtlStatus ttl_scan_value(TtlScan *scan, TtlResult *result) {
-  Entry found = scan->entry;
+  if (holds_value(scan) || scan->entry_changes == scan->store->cache.changes)
+    return rows_fetch_value(scan->store, &scan->entry.record, result);
+  Entry found;
   *result = (TtlResult){0};
-  if (!holds_value(scan) && scan->entry_changes != scan->store->cache.changes) {
-    TRY(find_again(scan, &found));
-  }
+  TRY(find_again(scan, &found));
   return found.handle ? rows_fetch_value(scan->store, &found.record, result) : TTL_OK;
 }
 
