@@ -2,6 +2,7 @@
 
 #include "dues.h"
 #include "fold.h"
+#include "load.h"
 #include "log.h"
 #include "sort.h"
 #include "trie.h"
@@ -22,17 +23,12 @@ typedef struct {
   Buffer records, items;
 } Comparison;
 
-bool carry_is_possible(const TtlStore *store) {
-  /* Exact LRU needs every key to stay in the cache. */
-  return store->durable && !store_is_limited(store) &&
-         store->state.ledger.seq < LAST_SEQ_FOR_CARRIES;
-}
-
 /* Takes the key if its head is its saved version again, with the same drift as the rest. */
 static bool carry_if_alike(Comparison *comparison, const Record *head, const Record *saved) {
   Carried *carried = comparison->carried;
   bool has_deadline = saved->last != NEVER;
   int64_t ttl;
+  if (comparison->store->state.ledger.seq > LAST_SEQ_FOR_CARRIES) return false;
   if (head->external || saved->external || has_deadline != (head->last != NEVER)) return false;
   if (!record_time_left(saved, comparison->backup->time, &ttl)) return false;
   if (head != saved && (head->since != comparison->store->state.catalog.last_restore ||
@@ -54,6 +50,7 @@ static bool carry_if_alike(Comparison *comparison, const Record *head, const Rec
   carried->last_seq = later(carried->last_seq, saved->seq);
   carried->longest_ttl = later(carried->longest_ttl, ttl);
   carried->keys++;
+  carried->bytes += record_bytes(saved);
   return true;
 }
 
@@ -103,6 +100,7 @@ TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carr
       .backup = backup,
       .carried = carried};
   *carried = (Carried){.first_seq = MAX_SEQ};
+  if (!store->durable) return TTL_OK;
   store_unload(store);
   cover_span(&store->present, ALL_BUCKETS);
   TtlStatus status = trie_walk(store, &comparison.walk);
@@ -113,14 +111,18 @@ TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carr
 
 TtlStatus carry_finish(TtlStore *store, const Backup *backup, const Carried *carried,
                        int64_t last_old_seq, int64_t seq_step) {
+  if (!store->durable) return TTL_OK;
   store_unload(store);
-  if (!carried->keys) return TTL_OK;
   Ledger *ledger = &store->state.ledger;
   Record carry = {.kind = KIND_CARRY,
                   .since = ledger->clock,
                   .seq = last_old_seq,
                   .ttl = seq_step - carried->drift.seq,
                   .last = backup->time + carried->drift.time};
-  ledger->due = due_after_carry(ledger->due, &carry);
-  return log_emit(store, &carry, 0, CARRY_WEIGHT);
+  if (carried->keys) {
+    ledger->due = due_after_carry(ledger->due, &carry);
+    TRY(log_emit(store, &carry, 0, CARRY_WEIGHT));
+  }
+  /* Exact LRU needs every key in the cache. */
+  return store_is_limited(store) ? load_all(store, PRESENT_ONLY) : TTL_OK;
 }

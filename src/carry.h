@@ -16,14 +16,14 @@ typedef struct {
 } Drift;
 
 typedef struct {
-  int64_t keys;
+  int64_t keys, bytes;
   Drift drift;
   int64_t first_seq, last_seq, longest_ttl; /* among their saved versions */
 } Carried;
 
-bool carry_is_possible(const TtlStore *store);
 /* Leaves in the cache just the heads and saved versions of the keys that cannot be carried, as if
- * they were all that the store has. carry_finish() or a rollback must follow. */
+ * they were all that the store has. carry_finish() or a rollback must follow. A memory store
+ * carries none. */
 TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carried);
 /* Once the others are written. A new version's seq is its saved one's plus `seq_step`, and no old
  * head's is past `last_old_seq`. */

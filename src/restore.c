@@ -30,9 +30,10 @@ static TtlStatus remaining_life(const Write *write, const Backup *backup, Record
 }
 
 /* Lists the backup's versions in the order written, so that two databases restore alike. */
-static TtlStatus list_saved(Write *write, const Backup *backup, Buffer *list) {
+static TtlStatus list_saved(Write *write, const Backup *backup, const Carried *carried,
+                            Buffer *list) {
   TtlStore *store = write->store;
-  int64_t bytes = 0;
+  int64_t bytes = carried->bytes;
   for (Handle handle = 0; (handle = slab_next(&store->cache.slab, ON_LIVE | ON_PAST, handle));) {
     Entry entry;
     cache_read(&store->cache, handle, &entry);
@@ -42,7 +43,7 @@ static TtlStatus list_saved(Write *write, const Backup *backup, Buffer *list) {
     TRY(buffer_append(list, &store->host, &item, sizeof item));
     bytes += record_bytes(&entry.record);
   }
-  TRY(evict_check_fit(store, (int64_t)(list->size / sizeof(Item)), bytes));
+  TRY(evict_check_fit(store, carried->keys + (int64_t)(list->size / sizeof(Item)), bytes));
   return sort_list(list, &store->host);
 }
 
@@ -72,13 +73,6 @@ static TtlStatus delete_heads_through(Write *write, unsigned shelves, int64_t se
   return TTL_OK;
 }
 
-static TtlStatus load_for_restore(Write *write, const Backup *backup, Carried *carried) {
-  int64_t last;
-  if (!carried) return load_all(write->store, WITH_PAST);
-  TRY(carry_load_others(write->store, backup, carried));
-  return clock_last_instant(write->store, write->now, carried->longest_ttl, &last);
-}
-
 static TtlStatus write_restore(Write *write, const Backup *backup, const Buffer *list,
                                const Carried *carried) {
   TtlStore *store = write->store;
@@ -88,19 +82,18 @@ static TtlStatus write_restore(Write *write, const Backup *backup, const Buffer 
   TRY(delete_heads_through(write, ON_CLAIMS, last_old_seq));
 
   /* To stay in order among carried keys, the others' seqs must keep their distances too. */
-  bool among_carried = carried && carried->keys;
-  if (among_carried)
+  if (carried->keys)
     seq_step = *seq + 1 - earlier(carried->first_seq, count ? (int64_t)items[0].high : MAX_SEQ);
   for (size_t i = 0; i < count; i++) {
     if (i + RESTORE_LOOKAHEAD < count)
       cache_prefetch(&store->cache, items[i + RESTORE_LOOKAHEAD].handle);
-    if (among_carried) *seq = (int64_t)items[i].high + seq_step - 1;
+    if (carried->keys) *seq = (int64_t)items[i].high + seq_step - 1;
     TRY(set_saved(write, backup, items[i].handle));
   }
-  if (among_carried) *seq = later(*seq, carried->last_seq + seq_step);
+  if (carried->keys) *seq = later(*seq, carried->last_seq + seq_step);
 
   TRY(delete_heads_through(write, ON_LIVE, last_old_seq));
-  return carried ? carry_finish(store, backup, carried, last_old_seq, seq_step) : TTL_OK;
+  return carry_finish(store, backup, carried, last_old_seq, seq_step);
 }
 
 TtlStatus op_restore(Write *write) {
@@ -109,11 +102,13 @@ TtlStatus op_restore(Write *write) {
   write->declined = !backup;
   if (!backup) return answer(write, 0);
 
-  Carried *carried = carry_is_possible(store) ? &(Carried){0} : NULL;
-  TRY(load_for_restore(write, backup, carried));
+  Carried carried;
+  int64_t latest;
+  TRY(carry_load_others(store, backup, &carried));
+  TRY(clock_last_instant(store, write->now, carried.longest_ttl, &latest));
   Buffer list = {0};
-  TtlStatus status = list_saved(write, backup, &list);
-  if (!status) status = write_restore(write, backup, &list, carried);
+  TtlStatus status = list_saved(write, backup, &carried, &list);
+  if (!status) status = write_restore(write, backup, &list, &carried);
   buffer_free(&list, &store->host);
   TRY(status);
   store->state.catalog.last_restore = write->now;
