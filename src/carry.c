@@ -61,6 +61,8 @@ static TtlStatus compare_version(void *state, const Record *record, const Frame 
   bool is_head = record_is_head(record), is_saved = backup_holds(comparison->backup, record);
   (void)frame;
   if (!is_head && !is_saved) return TTL_OK;
+  if (record->seq > store->state.ledger.seq)
+    return store_damaged(store, "a record is newer than the log");
   if (is_head && is_saved && carry_if_alike(comparison, record, record)) return TTL_OK;
   if (is_head && (is_saved || record->kind == KIND_CLAIM))
     return cache_load(&store->cache, record, hash);

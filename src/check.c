@@ -10,7 +10,7 @@ typedef struct {
   TtlStore *store;
   int64_t keys, bytes, large_values;
   int64_t loaded_heads, loaded_closed; /* those that the cache should have */
-  int64_t node_rows, value_rows, last_log_row;
+  int64_t node_rows, value_rows, last_log_row, runs_end;
 } Check;
 
 static TtlStatus require(TtlStore *store, bool condition, const char *damage) {
@@ -76,7 +76,8 @@ static TtlStatus check_leaf(TrieWalk *walk, Span span, const Batch *records) {
 
 static TtlStatus count_row(void *state, const TtlRow *row) {
   Check *check = state;
-  check->node_rows += row->id < 0 || (row->id >= ROW_NODES && row->id < ROW_RUNS);
+  bool in_run = row->id >= ROW_RUNS && row->id < check->runs_end;
+  check->node_rows += row->id < 0 || (row->id >= ROW_NODES && row->id < ROW_VALUES && !in_run);
   check->value_rows += row->id >= ROW_VALUES && row->id < ROW_LOG;
   if (row->id < ROW_LOG) return TTL_OK;
   bool follows = !check->last_log_row || row->id == check->last_log_row + 1;
@@ -98,8 +99,11 @@ static TtlStatus check_storage(TtlStore *store) {
   store->stale = true;
   TRY(ttl_refresh(store));
   if (!ttl_is_stored(store)) return TTL_OK;
+  Root root;
+  TRY(root_read(store, &root));
   Check check = {.walk = {.wanted = ALL_BUCKETS, .with_archive = true, .visit = check_leaf},
-                 .store = store};
+                 .store = store,
+                 .runs_end = runs_end(&root)};
   TRY(rows_read(store, INT64_MIN, INT64_MAX, count_row, &check));
   TRY(dues_load(store));
   TRY(trie_walk(store, &check.walk));

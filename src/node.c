@@ -199,6 +199,10 @@ TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id) {
   return rows_erase(store, first, first + chunks - 1);
 }
 
+int64_t runs_end(const Root *root) {
+  return slice_row(ALL_BUCKETS, root->runs);
+}
+
 TtlStatus runs_trim(TtlStore *store, const Node children[CHILDREN]) {
   int64_t end = ROW_VALUES;
   for (uint32_t i = 0; i < CHILDREN; i++) {

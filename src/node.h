@@ -71,6 +71,8 @@ TtlStatus node_append_slice(TtlStore *store, Node *node, Span span, int64_t run,
                             const Batch *batch);
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id);
 
+/* The id after those of all runs so far. */
+int64_t runs_end(const Root *root);
 /* Erases the runs before the oldest that the root's children need. */
 TtlStatus runs_trim(TtlStore *store, const Node children[CHILDREN]);
 

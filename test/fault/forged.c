@@ -24,6 +24,7 @@ static void check_cut_rows(void) {
                {ROW_ROOT, "the root is malformed"},
                {ROW_BACKUPS, "*backup"},
                {ROW_NODES, ""},
+               {ROW_RUNS, ""},
                {ROW_VALUES, "a large value has the wrong length"},
                {LAST_ROW, ""}};
   for (size_t i = 0; i < COUNT(cases); i++) {
@@ -56,7 +57,9 @@ static void check_records(void) {
       {{.key = key, .seq = FORGED_SEQ, .last = NEVER}, "the totals are wrong"},
       {{.last = NEVER}, "a record is malformed"},
       {{.key = key, .last = -1}, "a record is malformed"},
-      {{.key = key, .kind = KIND_DUE + 1}, "a record is malformed"},
+      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .ttl = 99, .last = 999}, "a restore does not fit"},
+      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .ttl = MAX_SEQ}, "a restore does not fit"},
+      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .since = INT64_MAX}, "a restore does not fit"},
       {{.key = key, .kind = KIND_REMOVAL}, "a record is malformed"},
       {{.key = key, .end.reason = RENEWED + 1}, "a record is malformed"},
       {{.key = key, .value = key, .external = true}, "a record is malformed"},
@@ -68,9 +71,33 @@ static void check_records(void) {
   }
 }
 
+static void check_restore_over_stray_record(void) {
+  sqlite3 *db = open_sample_store("");
+  forge_record(db, 100, FORGED_SEQ,
+               &(Record){.key = integer_value(77), .seq = MAX_SEQ, .last = NEVER});
+  expect_error(ask(db, "SELECT ttl_restore(100, 30, 's')"), SQLITE_CORRUPT, "*newer than the log*",
+               "a restore");
+  close_database(db);
+}
+
+/* A restore in bulk uses up seqs, so a store that has few left must do without. */
+static void check_restore_with_few_seqs_left(void) {
+  sqlite3 *db = open_sample_store("");
+  must(db, "SELECT ttl_set('old', 1, 100, NULL, 's')");
+  forge_record(db, 100, MAX_SEQ / 3, &(Record){.kind = KIND_DUE});
+  must(
+      db,
+      "SELECT ttl_set('new', 2, 100, NULL, 's'), ttl_backup(100, 's'), ttl_restore(100, 100, 's')");
+  expect(ask(db, "SELECT key, ttl_check('s') FROM s"), "new ok old ok",
+         "a restore with few seqs left");
+  close_database(db);
+}
+
 void run_fixture(void) {
   use_library("tiny");
   check_cut_rows();
   check_stray_rows();
   check_records();
+  check_restore_over_stray_record();
+  check_restore_with_few_seqs_left();
 }
