@@ -5,7 +5,8 @@
 
 static TtlStatus add_closed(TtlStore *store, const Record *closed, uint64_t hash, bool keep) {
   if (closed->kind == KIND_CLAIM || !covers(&store->past, bucket_of(hash))) return TTL_OK;
-  return keep || retention_keeps(store, closed) ? cache_add(&store->cache, closed, hash) : TTL_OK;
+  return keep || retention_keeps(store, closed) ? cache_add(&store->cache, closed, hash, false)
+                                                : TTL_OK;
 }
 
 static TtlStatus remove_earlier_statement(TtlStore *store, const Record *record, const Key *key) {
@@ -16,7 +17,7 @@ static TtlStatus remove_earlier_statement(TtlStore *store, const Record *record,
   return cache_remove(&store->cache, &old, key->hash);
 }
 
-TtlStatus apply_record(TtlStore *store, const Record *record, uint64_t hash, bool keep_closed) {
+TtlStatus apply_record(TtlStore *store, const Record *record, uint64_t hash, bool is_foreign) {
   if (!covers(&store->present, bucket_of(hash))) return TTL_OK;
   Key key = {record->key, hash};
   Entry head;
@@ -26,12 +27,12 @@ TtlStatus apply_record(TtlStore *store, const Record *record, uint64_t hash, boo
   if (effect != LEAVES_HEAD) TRY(cache_remove(&store->cache, &head, hash));
   if (effect == CLOSES_HEAD) {
     head.record.end = record_as_ending(record);
-    TRY(add_closed(store, &head.record, hash, keep_closed));
+    TRY(add_closed(store, &head.record, hash, is_foreign));
   }
   if (record->amended && effect != RESTATES_HEAD)
     TRY(remove_earlier_statement(store, record, &key));
 
   if (record_is_removal(record)) return TTL_OK;
-  if (record_is_head(record)) return cache_add(&store->cache, record, hash);
-  return add_closed(store, record, hash, keep_closed);
+  if (record_is_head(record)) return cache_add(&store->cache, record, hash, !is_foreign);
+  return add_closed(store, record, hash, is_foreign);
 }

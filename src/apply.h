@@ -4,8 +4,8 @@
 
 #include "store.h"
 
-/* Does nothing where the key is not loaded. With `keep_closed`, what closes is kept without asking
- * retention, for a caller whose catalog may be behind. A failure may leave part of it done. */
-TtlStatus apply_record(TtlStore *store, const Record *record, uint64_t hash, bool keep_closed);
+/* Does nothing where the key is not loaded. What another connection's record closes is kept without
+ * asking retention, as our catalog may be behind. A failure may leave part of it done. */
+TtlStatus apply_record(TtlStore *store, const Record *record, uint64_t hash, bool is_foreign);
 
 #endif

@@ -109,10 +109,11 @@ static void log_change(Cache *cache, Handle handle, bool added) {
   cache->undo.size += sizeof(Change);
 }
 
-TtlStatus cache_add(Cache *cache, const Record *record, uint64_t hash) {
+TtlStatus cache_add(Cache *cache, const Record *record, uint64_t hash, bool is_use) {
   TRY(buffer_reserve(&cache->undo, cache->slab.host, sizeof(Change)));
-  Handle handle =
-      store_record(cache, record, hash, later(cache->last_use + 1, written_use(record)));
+  int64_t use = is_use ? later(cache->last_use + 1, written_use(record))
+                       : written_use(record) + cache->use_lead;
+  Handle handle = store_record(cache, record, hash, use);
   if (!handle) return TTL_NO_MEMORY;
   log_change(cache, handle, true);
   return TTL_OK;
@@ -139,6 +140,10 @@ TtlStatus cache_track_use(Cache *cache) {
 
 void cache_use(Cache *cache, Handle handle) {
   if (cache->slab.tracks_use) slab_set_use(&cache->slab, handle, ++cache->last_use);
+}
+
+void cache_pass_uses(Cache *cache, int64_t seq) {
+  cache->use_lead = later(cache->last_use - seq * USES_PER_SEQ, 0);
 }
 
 uint64_t cache_read_hashed(const Cache *cache, Handle handle, Entry *entry) {

@@ -44,7 +44,7 @@ typedef struct {
   unsigned built_indexes; /* a bit for each */
   Census census;
   uint64_t changes; /* while it stands still, handles and ranks stay valid */
-  int64_t last_use;
+  int64_t last_use, use_lead;
   Buffer undo;
   size_t undo_tidy_size, removed_bytes; /* its size after the last tidy; those removed since */
   size_t undone;                        /* records that a rollback has taken out */
@@ -67,8 +67,9 @@ uint64_t cache_read_hashed(const Cache *cache, Handle handle, Entry *entry);
 /* Finds the key's head of one lane. */
 bool cache_find(const Cache *cache, const Key *key, Kind lane, Entry *entry);
 
-/* Copies a record in. A head's key must have none in that lane. */
-TtlStatus cache_add(Cache *cache, const Record *record, uint64_t hash);
+/* Copies a record in. A head's key must have none in that lane. It counts as used now, or without
+ * `is_use` in the order of seqs. */
+TtlStatus cache_add(Cache *cache, const Record *record, uint64_t hash, bool is_use);
 TtlStatus cache_remove(Cache *cache, const Entry *entry, uint64_t hash);
 /* Adds a record that was in storage all along, so there is nothing to undo. */
 TtlStatus cache_load(Cache *cache, const Record *record, uint64_t hash);
@@ -76,6 +77,8 @@ TtlStatus cache_load(Cache *cache, const Record *record, uint64_t hash);
 /* Starts keeping times of use, in the order in which the heads were written. */
 TtlStatus cache_track_use(Cache *cache);
 void cache_use(Cache *cache, Handle handle);
+/* Has whatever was written after `seq` count as used after all uses so far. */
+void cache_pass_uses(Cache *cache, int64_t seq);
 
 /* Points in the undo log are values of `undo.size`. */
 void cache_undo(Cache *cache, size_t point);

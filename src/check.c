@@ -10,7 +10,8 @@ typedef struct {
   TtlStore *store;
   int64_t keys, bytes, large_values;
   int64_t loaded_heads, loaded_closed; /* those that the cache should have */
-  int64_t node_rows, value_rows, last_log_row, runs_end;
+  int64_t node_rows, value_rows, last_log_row;
+  int64_t runs_start, runs_end;
 } Check;
 
 static TtlStatus require(TtlStore *store, bool condition, const char *damage) {
@@ -76,7 +77,7 @@ static TtlStatus check_leaf(TrieWalk *walk, Span span, const Batch *records) {
 
 static TtlStatus count_row(void *state, const TtlRow *row) {
   Check *check = state;
-  bool in_run = row->id >= ROW_RUNS && row->id < check->runs_end;
+  bool in_run = row->id >= check->runs_start && row->id < check->runs_end;
   check->node_rows += row->id < 0 || (row->id >= ROW_NODES && row->id < ROW_VALUES && !in_run);
   check->value_rows += row->id >= ROW_VALUES && row->id < ROW_LOG;
   if (row->id < ROW_LOG) return TTL_OK;
@@ -103,7 +104,8 @@ static TtlStatus check_storage(TtlStore *store) {
   TRY(root_read(store, &root));
   Check check = {.walk = {.wanted = ALL_BUCKETS, .with_archive = true, .visit = check_leaf},
                  .store = store,
-                 .runs_end = runs_end(&root)};
+                 .runs_start = label_row(root.first_run),
+                 .runs_end = label_row(root.runs)};
   TRY(rows_read(store, INT64_MIN, INT64_MAX, count_row, &check));
   TRY(dues_load(store));
   TRY(trie_walk(store, &check.walk));

@@ -19,13 +19,14 @@ typedef struct {
 static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incoming, bool deal);
 
 static TtlStatus append_incoming(const Pass *pass, Node *node, Span span, const Batch *incoming) {
-  if (span.count != BUCKETS / CHILDREN)
+  if (pass->run == NO_RUN || span.count != BUCKETS / CHILDREN)
     return node_append(pass->store, node, span, RECENT, incoming);
-  return node_append_slice(pass->store, node, span, pass->run, incoming);
+  node_add_slice(node, pass->run, incoming);
+  return TTL_OK;
 }
 
-static bool holds_old_run(const Pass *pass, const Node *node) {
-  return node->slices && pass->run - node->first_run >= KEPT_RUNS;
+static bool must_give_up_slices(const Pass *pass, const Node *node) {
+  return node->slices && (pass->run == NO_RUN || pass->run - node->first_run >= MOST_SLICES);
 }
 
 /* ---- Leaves ---- */
@@ -148,7 +149,7 @@ static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *
   int64_t factor = pass->thorough ? 1 : pass->rewrite_budget > 0 ? 2 : 5;
   bool prune = archive_has_garbage(pass->store, leaf) &&
                (pass->thorough || has_grown(archive, &(Batch){0}, factor));
-  if (!prune && !has_grown(recent, incoming, factor) && !holds_old_run(pass, leaf)) {
+  if (!prune && !has_grown(recent, incoming, factor) && !must_give_up_slices(pass, leaf)) {
     return append_incoming(pass, leaf, span, incoming);
   }
   pass->rewrite_budget -= recent->bytes + (prune ? archive->bytes : 0);
@@ -212,8 +213,6 @@ static TtlStatus deal_branch(Pass *pass, Node *branch, Span span, const Batch *i
   Node children[CHILDREN], before[CHILDREN];
   TRY(directory_read(store, span, children));
   memcpy(before, children, sizeof children);
-  bool is_root = span.count == BUCKETS;
-  if (is_root) TRY(runs_trim(store, children));
 
   Batch parts[CHILDREN] = {0};
   Dealer dealer = dealer_to_children(span, parts);
@@ -223,20 +222,18 @@ static TtlStatus deal_branch(Pass *pass, Node *branch, Span span, const Batch *i
   batches_free(store, parts);
   TRY(status);
 
-  bool merges = would_fit_one_leaf(children);
-  if (merges) TRY(merge_leaves(store, branch, span, children));
-  if (is_root && (merges || pass->thorough)) TRY(runs_trim(store, children));
-  if (merges || memcmp(before, children, sizeof children) == 0) return TTL_OK;
+  if (would_fit_one_leaf(children)) return merge_leaves(store, branch, span, children);
+  if (memcmp(before, children, sizeof children) == 0) return TTL_OK;
   return directory_write(store, span, children);
 }
 
 static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incoming, bool deal) {
   if (!node->is_branch) return push_into_leaf(pass, node, span, incoming);
-  if (deal || holds_old_run(pass, node)) return deal_branch(pass, node, span, incoming);
+  if (deal || must_give_up_slices(pass, node)) return deal_branch(pass, node, span, incoming);
   return append_incoming(pass, node, span, incoming);
 }
 
-TtlStatus compact_push(TtlStore *store, Root *root, const Batch *tail, bool thorough) {
-  Pass pass = {store, thorough, root->runs++, 4 * BRANCH_BYTES};
-  return push_into(&pass, &root->node, ALL_BUCKETS, tail, true);
+TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, int64_t run, bool thorough) {
+  Pass pass = {store, thorough, run, 4 * BRANCH_BYTES};
+  return push_into(&pass, root, ALL_BUCKETS, tail, true);
 }

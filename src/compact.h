@@ -10,8 +10,11 @@
 
 #include "node.h"
 
-/* Changes `root`, which the caller writes. With `thorough` it takes every path, and leaves nothing
- * that retention does not need. */
-TtlStatus compact_push(TtlStore *store, Root *root, const Batch *tail, bool thorough);
+#define NO_RUN (-1)
+
+/* Changes `root`, which the caller writes. `run` is the one that holds the tail; with NO_RUN, no
+ * node is left needing any. With `thorough` it takes every path, and leaves nothing that retention
+ * does not need. */
+TtlStatus compact_push(TtlStore *store, Node *root, const Batch *tail, int64_t run, bool thorough);
 
 #endif

@@ -48,9 +48,7 @@ void dues_note(TtlStore *store, const Record *record, uint32_t bucket) {
       store->dues[cell] = due_after_carry(store->dues[cell], record);
     store->dues_changed = true;
   } else if (record_is_head(record) && record->last < store->dues[cell]) {
-    /* A little early, so that the next few heads need not lower it and have it stored again. */
-    store->dues[cell] =
-        record->last - (int64_t)(((uint64_t)record->last - (uint64_t)record->since) / 8);
+    store->dues[cell] = record->last;
     store->dues_changed = true;
   }
 }

@@ -12,8 +12,8 @@ static void shard_put(Shard *shard, KeySlot slot) {
 }
 
 /* Shards run from 60% to 80% full: a key's share of them is a tenth of its memory. */
-static TtlStatus shard_refit(Keymap *map, const TtlHost *host, Shard *shard) {
-  Shard fitted = {.capacity = shard->size + shard->size / 3 * 2 + 8};
+static TtlStatus shard_refit(Keymap *map, const TtlHost *host, Shard *shard, uint32_t size) {
+  Shard fitted = {.capacity = size + size / 3 * 2 + 8};
   fitted.slots = allocate_zeroed(host, fitted.capacity * sizeof *fitted.slots);
   if (!fitted.slots) return TTL_NO_MEMORY;
   for (uint32_t at = 0; at < shard->capacity; at++) {
@@ -33,13 +33,16 @@ void keymap_clear(Keymap *map, const TtlHost *host) {
 
 TtlStatus keymap_reserve(Keymap *map, const TtlHost *host, uint64_t hash) {
   Shard *shard = shard_of(map, hash);
-  return shard->size < shard->capacity / 5 * 4 ? TTL_OK : shard_refit(map, host, shard);
+  if (shard->size < shard->capacity / 5 * 4) return TTL_OK;
+  /* A load fills the shards in turn, and each will be about as large as the one before. */
+  uint32_t before = shard > map->shards ? shard[-1].size : 0;
+  return shard_refit(map, host, shard, before > 2 * shard->size ? before : shard->size);
 }
 
 void keymap_shrink(Keymap *map, const TtlHost *host, uint32_t index) {
   Shard *shard = &map->shards[index];
   /* If there is no memory for a smaller table, the larger one serves. */
-  if (shard->capacity > 4 * shard->size + 16) (void)shard_refit(map, host, shard);
+  if (shard->capacity > 4 * shard->size + 16) (void)shard_refit(map, host, shard, shard->size);
 }
 
 void keymap_insert(Keymap *map, uint64_t hash, Handle handle) {

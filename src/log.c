@@ -7,6 +7,7 @@
 #include "load.h"
 #include "retention.h"
 #include "rows.h"
+#include "run.h"
 
 /* A larger value is not copied down the trie or kept in memory. */
 #define INLINE_VALUE_BYTES 2000
@@ -34,17 +35,19 @@ static TtlStatus append_row(TtlStore *store, uint8_t flags, size_t frame_bytes) 
   return TTL_OK;
 }
 
-static void empty_tail(TtlStore *store) {
+void log_start_tail(TtlStore *store, int64_t run) {
   Tail *tail = &store->tail;
   if (tail->batch.frames.capacity > LARGEST_ROW_BYTES) batch_free(store, &tail->batch);
   tail->batch.frames.size = tail->written = 0;
   tail->batch.weight = 0;
+  tail->run = run;
+  tail->follows = store->state.position.sum;
 }
 
 TtlStatus log_create(TtlStore *store) {
   store_detach(store);
   dues_forget(store);
-  empty_tail(store);
+  log_start_tail(store, 0);
   store->host.randomize(&store->cache.secret, sizeof store->cache.secret);
   /* The chain starts at random, so that no other store's rows can be taken for these. */
   store->state.position = (Position){0};
@@ -55,6 +58,7 @@ TtlStatus log_create(TtlStore *store) {
   TRY(root_write(store, &(Root){.node = node_new(), .dealt = 1}));
   TRY(rows_put(store, ROW_DUES, (const uint8_t *)"", 0, NULL));
   TRY(append_row(store, ROW_REREAD, 0));
+  store->tail.follows = store->state.position.sum;
   store->attached = true;
   store->stale = false;
   return TTL_OK;
@@ -114,28 +118,18 @@ TtlStatus log_emit_removal(TtlStore *store, const Record *head, uint64_t hash, R
   return log_emit(store, &removal, hash, head->external ? 0 : (int64_t)head->value.size);
 }
 
-/* Erases the oldest stretch of dealt rows once the newest is full. */
-static TtlStatus trim_dealt_rows(TtlStore *store, Root *root) {
-  root->kept_bytes += (int64_t)store->tail.batch.frames.size +
-                      (store->state.position.row - root->dealt) * ROW_HEADER_BYTES / 2;
-  if (root->kept_bytes < TTL_NODE_BYTES / 2) return TTL_OK;
-  TRY(rows_erase(store, ROW_LOG, ROW_LOG + root->kept[0] - 1));
-  memmove(root->kept, root->kept + 1, sizeof root->kept - sizeof *root->kept);
-  root->kept[KEPT_TAILS - 1] = store->state.position.row;
-  root->kept_bytes = 0;
-  return TTL_OK;
-}
-
 /* Rows are erased before any are written, so that the host can reuse their pages at once. */
-static TtlStatus deal_tail(TtlStore *store, bool keep_rows, bool thorough) {
+static TtlStatus deal_tail(TtlStore *store, bool as_run, bool thorough) {
   Root root;
   TRY(root_read(store, &root));
-  TRY(keep_rows ? trim_dealt_rows(store, &root)
-                : rows_erase(store, ROW_LOG, ROW_LOG + store->state.position.row - 1));
-  TRY(dues_save(store));
-  TRY(compact_push(store, &root, &store->tail.batch, thorough));
   root.dealt = store->state.position.row;
-  empty_tail(store);
+  TRY(rows_erase(store, ROW_LOG, ROW_LOG + root.dealt - 1));
+  if (as_run) TRY(run_add(store, &root));
+  TRY(dues_save(store));
+  TRY(compact_push(store, &root.node, &store->tail.batch, as_run ? root.runs - 1 : NO_RUN,
+                   thorough));
+  if (!as_run) TRY(runs_erase(store, &root));
+  log_start_tail(store, root.runs);
   return root_write(store, &root);
 }
 
@@ -147,11 +141,12 @@ static TtlStatus flush_tail(TtlStore *store, bool thorough) {
   if (catalog_changed) TRY(catalog_write(store));
 
   size_t unwritten = tail->batch.frames.size - tail->written;
-  bool keep_rows = unwritten <= LARGEST_ROW_BYTES && (!thorough || store->state.ledger.swept);
-  bool deal = thorough || !keep_rows || tail->batch.weight >= TTL_NODE_BYTES;
+  /* A run would outlast a sweep with values that it has removed. */
+  bool as_run = unwritten <= LARGEST_ROW_BYTES && (!thorough || store->state.ledger.swept);
+  bool deal = thorough || !as_run || tail->batch.weight >= TTL_NODE_BYTES;
   store->state.ledger.swept |= thorough;
-  TRY(append_row(store, deal || catalog_changed ? ROW_REREAD : 0, keep_rows ? unwritten : 0));
-  return deal ? deal_tail(store, keep_rows, thorough) : TTL_OK;
+  TRY(append_row(store, catalog_changed ? ROW_REREAD : 0, deal ? 0 : unwritten));
+  return deal ? deal_tail(store, as_run, thorough) : TTL_OK;
 }
 
 TtlStatus log_flush(TtlStore *store) {

@@ -9,10 +9,13 @@
 
 #include "frame.h"
 
-#define ROW_REREAD 1 /* the flag: the catalog, the backups or the root changed with this row */
+#define ROW_REREAD 1 /* the flag: the catalog or the backups changed with this row */
 
 /* Gives a durable store its first rows, in place of any that it had. */
 TtlStatus log_create(TtlStore *store);
+
+/* Empties the tail, which then follows the store's position. */
+void log_start_tail(TtlStore *store, int64_t run);
 
 /* Applies a record, and in a durable store adds it to the tail. `freed` is for a removal. */
 TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t freed);

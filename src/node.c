@@ -5,16 +5,12 @@
 #define MAX_CHUNKS (INT64_C(1) << 28)
 #define MAX_NODE_BYTES (15 * MAX_VARINT_BYTES)
 #define MAX_SIZE (INT64_C(1) << 56) /* leaves room to scale a damaged one */
-#define MAX_RUNS (INT64_C(1) << 44)
+#define MAX_RUNS (INT64_C(1) << 43)
 #define DIRECTORY LOGS /* a node's third kind of row */
 
 static int64_t node_row(Span span, int lane, int64_t chunk) {
   int64_t depth = 4 - __builtin_ctz(span.count) / 4;
   return ROW_NODES + ((span.first * INT64_C(8) + depth) * 4 + lane) * MAX_CHUNKS + chunk;
-}
-
-static int64_t slice_row(Span span, int64_t run) {
-  return ROW_RUNS + run * CHILDREN + span.first / (BUCKETS / CHILDREN);
 }
 
 Node node_new(void) {
@@ -59,9 +55,8 @@ TtlStatus root_decode(TtlStore *store, const TtlRow *row, Root *root) {
   Reader reader = reader_of(row->body, row->size);
   root->node = node_get(&reader, ALL_BUCKETS);
   root->runs = get_bounded(&reader, MAX_RUNS);
+  root->first_run = get_bounded(&reader, root->runs);
   root->dealt = get_bounded(&reader, MAX_SEQ);
-  for (int i = 0; i < KEPT_TAILS; i++) root->kept[i] = get_bounded(&reader, root->dealt);
-  root->kept_bytes = get_bounded(&reader, MAX_SIZE);
   return reader.failed || !root->dealt ? store_damaged(store, "the root is malformed") : TTL_OK;
 }
 
@@ -81,11 +76,9 @@ TtlStatus root_read(TtlStore *store, Root *root) {
 }
 
 TtlStatus root_write(TtlStore *store, const Root *root) {
-  uint8_t body[MAX_NODE_BYTES + (KEPT_TAILS + 3) * MAX_VARINT_BYTES];
+  uint8_t body[MAX_NODE_BYTES + 3 * MAX_VARINT_BYTES];
   uint8_t *out = put_varint(node_put(body, &root->node), (uint64_t)root->runs);
-  out = put_varint(out, (uint64_t)root->dealt);
-  for (int i = 0; i < KEPT_TAILS; i++) out = put_varint(out, (uint64_t)root->kept[i]);
-  out = put_varint(out, (uint64_t)root->kept_bytes);
+  out = put_varint(put_varint(out, (uint64_t)root->first_run), (uint64_t)root->dealt);
   return rows_put(store, ROW_ROOT, body, (size_t)(out - body), NULL);
 }
 
@@ -153,8 +146,8 @@ TtlStatus node_read_log(TtlStore *store, const Node *node, LogId id, const Deale
   int64_t slices = id == RECENT ? node->slices : 0;
   if (log->chunks > slices)
     TRY(rows_read(store, first, first + log->chunks - slices - 1, visit_chunk, &read));
-  for (int64_t run = 0; slices && run < KEPT_RUNS && read.chunks < log->chunks; run++) {
-    int64_t row = slice_row(dealer->span, node->first_run + run);
+  for (int64_t run = 0; slices && run < MOST_SLICES && read.chunks < log->chunks; run++) {
+    int64_t row = slice_row(node->first_run + run, dealer->span.first / dealer->span.count);
     TRY(rows_read(store, row, row, visit_chunk, &read));
   }
   bool whole = read.chunks == log->chunks && read.bytes == log->bytes;
@@ -178,15 +171,13 @@ TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Ba
   return TTL_OK;
 }
 
-TtlStatus node_append_slice(TtlStore *store, Node *node, Span span, int64_t run,
-                            const Batch *batch) {
-  if (!batch->frames.size) return TTL_OK;
+void node_add_slice(Node *node, int64_t run, const Batch *batch) {
+  if (!batch->frames.size) return;
   Log *log = &node->logs[RECENT];
   if (!node->slices++) node->first_run = run;
   log->chunks++;
   log->bytes += (int64_t)batch->frames.size;
   log->weight += batch->weight;
-  return rows_put(store, slice_row(span, run), batch->frames.data, batch->frames.size, NULL);
 }
 
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id) {
@@ -197,18 +188,6 @@ TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id) {
     node->slices = node->first_run = 0;
   }
   return rows_erase(store, first, first + chunks - 1);
-}
-
-int64_t runs_end(const Root *root) {
-  return slice_row(ALL_BUCKETS, root->runs);
-}
-
-TtlStatus runs_trim(TtlStore *store, const Node children[CHILDREN]) {
-  int64_t end = ROW_VALUES;
-  for (uint32_t i = 0; i < CHILDREN; i++) {
-    if (children[i].slices) end = earlier(end, slice_row(ALL_BUCKETS, children[i].first_run));
-  }
-  return rows_erase(store, ROW_RUNS, end - 1);
 }
 
 void batches_free(TtlStore *store, Batch batches[CHILDREN]) {

@@ -2,10 +2,6 @@
  * The trie's nodes as rows. A node covers a span of buckets and has two logs, each a list of
  * chunks: recent records, and in a leaf an archive of closed ones. A branch also has a directory,
  * which describes its 16 children, so that a missing chunk is noticed.
- *
- * What one tail adds to the root's children is small, and 16 rows in 16 places would have the host
- * rewrite several times as many pages. So these chunks, the slices, lie together as one numbered
- * run, which is erased when no child needs any of it.
  */
 #ifndef TTL_NODE_H
 #define TTL_NODE_H
@@ -19,8 +15,7 @@
 #endif
 
 #define CHILDREN 16U
-#define KEPT_TAILS 8
-#define KEPT_RUNS 56 /* a node must give up its slices before they are further apart */
+#define MOST_SLICES 56 /* no node's lie further apart than this many runs */
 
 typedef enum { RECENT, ARCHIVE, LOGS } LogId;
 
@@ -32,18 +27,15 @@ typedef struct {
 typedef struct {
   int64_t is_branch;
   Log logs[LOGS];
-  int64_t slices, first_run; /* the last few recent chunks are in runs, from this one on */
+  int64_t slices, first_run; /* the last few recent chunks are in runs (run.h), from this one on */
   int64_t archive_due; /* no archived record's closed_due() is before this, but for those... */
   int64_t held_since;  /* ...that backups held when their drops were one less than this; or 0 */
 } Node;
 
 typedef struct {
   Node node;
-  int64_t runs;  /* how many there have been */
-  int64_t dealt; /* the log's rows up to this one are in the trie */
-  /* Dealt rows stay a while for other connections to follow. These end the last few stretches of
-   * them, oldest first, and the newest stretch has `kept_bytes` so far. */
-  int64_t kept[KEPT_TAILS], kept_bytes;
+  int64_t first_run, runs; /* the oldest that is kept, and the next */
+  int64_t dealt; /* the log's rows up to this one are in the trie, and all but it erased */
 } Root;
 
 Node node_new(void);
@@ -67,14 +59,9 @@ typedef struct {
 TtlStatus deal_frames(TtlStore *store, const Dealer *dealer, const Batch *batch);
 TtlStatus node_read_log(TtlStore *store, const Node *node, LogId id, const Dealer *dealer);
 TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Batch *batch);
-TtlStatus node_append_slice(TtlStore *store, Node *node, Span span, int64_t run,
-                            const Batch *batch);
+/* The same for a batch that is already stored, as the node's slice of `run`. */
+void node_add_slice(Node *node, int64_t run, const Batch *batch);
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id);
-
-/* The id after those of all runs so far. */
-int64_t runs_end(const Root *root);
-/* Erases the runs before the oldest that the root's children need. */
-TtlStatus runs_trim(TtlStore *store, const Node children[CHILDREN]);
 
 static inline Span child_span(Span span, uint32_t child) {
   return (Span){span.first + child * (span.count / CHILDREN), span.count / CHILDREN};

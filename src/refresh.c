@@ -1,16 +1,17 @@
 /*
- * Catching up with storage. A connection finds the last row that it saw and applies those after it.
- * If that row is gone or differs, the cache is dropped: newer rows alone would not show a delete
- * that has since been compacted away, nor a database restored from a copy.
+ * Catching up with storage. A connection finds its place, in the log or in the runs that the log
+ * has become, and applies what came after. If it cannot, the cache is dropped: newer records alone
+ * would not show a delete that has since been compacted away, nor a database restored from a copy.
  */
 #include "apply.h"
 #include "backup.h"
 #include "catalog.h"
 #include "dues.h"
 #include "log.h"
-#include "node.h"
+
 #include "retention.h"
 #include "rows.h"
+#include "run.h"
 #include "transaction.h"
 
 typedef struct {
@@ -18,23 +19,22 @@ typedef struct {
   bool following; /* rather than reading the tail afresh */
   int64_t first;  /* the row to start from, whose records are already accounted for */
   bool found;     /* that row */
-  bool lost;      /* it is not the one that the cache saw, or a restore has changed every key */
   int64_t applied;
 } LogScan;
 
-static TtlStatus apply_frames(LogScan *scan, Reader reader) {
+static TtlStatus apply_frames(void *state, Reader reader) {
+  LogScan *scan = state;
   TtlStore *store = scan->store;
   for (Frame frame; frame_next(&reader, &frame); scan->applied++) {
     Record record;
-    scan->lost = record_is_carry(frame.record);
-    if (scan->lost) return TTL_CORRUPT;
+    if (record_is_carry(frame.record)) return store_damaged(store, "every key has changed");
     if (!store->dues && !covers(&store->present, frame.bucket)) continue;
     TRY(frame_decode(store, &frame, &record));
     dues_note(store, &record, frame.bucket);
     if (!record_has_key(&record)) continue;
     TRY(apply_record(store, &record, key_hash(&store->cache.secret, &record.key), true));
   }
-  return TTL_OK;
+  return frames_ended(store, &reader);
 }
 
 static TtlStatus visit_log_row(void *state, const TtlRow *row) {
@@ -42,10 +42,9 @@ static TtlStatus visit_log_row(void *state, const TtlRow *row) {
   TtlStore *store = scan->store;
   Position *position = &store->state.position, here = {row->id - ROW_LOG, row->sum};
   bool is_first = !scan->found;
-  scan->found = true;
-  if (is_first && scan->following) {
-    scan->lost = here.row != position->row || here.sum != position->sum;
-    return scan->lost ? TTL_CORRUPT : TTL_OK;
+  if (is_first && scan->first == position->row) {
+    scan->found = here.row == position->row && here.sum == position->sum;
+    return scan->found ? TTL_OK : store_damaged(store, "the log has moved on");
   }
 
   Reader reader = reader_of(row->body, row->size);
@@ -57,7 +56,11 @@ static TtlStatus visit_log_row(void *state, const TtlRow *row) {
   if (reader.failed || !chained) return store_damaged(store, "the log has a gap");
   *position = here;
   store->state.ledger = ledger;
-  if (is_first) return TTL_OK;
+  scan->found = true;
+  if (is_first) {
+    store->tail.follows = here.sum;
+    return TTL_OK;
+  }
 
   store->stale |= reread;
   if (!scan->following || !store->stale) {
@@ -67,16 +70,38 @@ static TtlStatus visit_log_row(void *state, const TtlRow *row) {
   return scan->following ? apply_frames(scan, reader) : TTL_OK;
 }
 
-/* Leaves the store detached if the cache cannot be brought up to date. */
+static TtlStatus scan_log(LogScan *scan, int64_t first) {
+  scan->first = first;
+  TRY(rows_read(scan->store, ROW_LOG + first, INT64_MAX, visit_log_row, scan));
+  return scan->found ? TTL_OK : store_damaged(scan->store, "the log is missing");
+}
+
+static TtlStatus follow_runs(LogScan *scan) {
+  TtlStore *store = scan->store;
+  Root root;
+  store->stale = true;
+  dues_forget(store);
+  TRY(root_read(store, &root));
+  TRY(runs_follow(store, &root, apply_frames, scan));
+  return scan_log(scan, root.dealt);
+}
+
+/* Leaves the store detached if the cache cannot be brought up to date. Here TTL_CORRUPT need mean
+ * no more than that: real damage shows again when storage is read afresh. */
 static TtlStatus follow_log(TtlStore *store, int64_t *applied) {
-  LogScan scan = {.store = store, .following = true, .first = store->state.position.row};
+  LogScan scan = {.store = store, .following = true};
+  int64_t last_seen = store->state.position.row;
   if (store->stale) dues_forget(store);
-  TtlStatus status = rows_read(store, ROW_LOG + scan.first, INT64_MAX, visit_log_row, &scan);
+  cache_pass_uses(&store->cache, store->state.ledger.seq);
+  TtlStatus status = scan_log(&scan, last_seen);
+  /* A stale tail cannot show how much of a run is already in the cache. */
+  if (status == TTL_CORRUPT && !scan.found && !store->stale && store->present.count)
+    status = follow_runs(&scan);
   /* New rows in the midst of our own writes are beyond what the undo log can take back. */
-  bool interleaved = store->state.position.row != scan.first && transaction_has_written(store);
-  if (status || !scan.found || interleaved) store_detach(store);
+  bool interleaved = store->state.position.row != last_seen && transaction_has_written(store);
+  if (status || interleaved) store_detach(store);
   *applied = scan.applied;
-  return scan.lost ? TTL_OK : status;
+  return status == TTL_CORRUPT ? TTL_OK : status;
 }
 
 typedef struct {
@@ -96,23 +121,21 @@ static TtlStatus visit_front_row(void *state, const TtlRow *row) {
 /* Reads what a connection needs before it can load a key: catalog, root, backups and tail. */
 static TtlStatus read_front(TtlStore *store) {
   dues_forget(store);
-  store->backups.size = store->tail.batch.frames.size = 0;
-  store->tail.batch.weight = 0;
+  store->backups.size = 0;
   store->state.catalog = catalog_new(&store->declared_options);
   store->state.ledger = ledger_new();
   store->state.position = (Position){0};
 
   FrontScan front = {.store = store};
   TRY(rows_read(store, ROW_CATALOG, ROW_DUES - 1, visit_front_row, &front));
+  log_start_tail(store, front.root.runs);
   /* With no catalog there must be no rows at all, and the same visitor refuses any. */
   if (!front.rows) return rows_read(store, ROW_DUES, INT64_MAX, visit_front_row, &front);
   if (front.rows <= ROW_ROOT ||
       (int64_t)ttl_backup_count(store) != store->state.catalog.backup_count) {
     return store_damaged(store, "the catalog is missing a row");
   }
-  LogScan scan = {.store = store, .first = front.root.dealt};
-  TRY(rows_read(store, ROW_LOG + scan.first, INT64_MAX, visit_log_row, &scan));
-  if (!scan.found) return store_damaged(store, "the log is missing");
+  TRY(scan_log(&(LogScan){.store = store}, front.root.dealt));
   store->attached = true;
   return TTL_OK;
 }

@@ -22,6 +22,15 @@ TtlStatus rows_read_one(TtlStore *store, int64_t id, TtlRowVisitor *visit, void 
 TtlStatus rows_put(TtlStore *store, int64_t id, const uint8_t *body, size_t size, uint64_t *sum);
 TtlStatus rows_erase(TtlStore *store, int64_t first, int64_t last);
 
+/* A run is a label and then 16 slices. */
+static inline int64_t label_row(int64_t run) {
+  return ROW_RUNS + run * 32;
+}
+
+static inline int64_t slice_row(int64_t run, uint32_t child) {
+  return label_row(run) + 1 + child;
+}
+
 /* The row of a large value. */
 static inline int64_t value_row(const Record *record) {
   return ROW_VALUES + record->seq;

@@ -68,6 +68,8 @@ typedef struct {
 typedef struct {
   Batch batch;
   size_t written;
+  int64_t run;      /* that it will become */
+  uint64_t follows; /* the sum of the last row before it */
   Buffer row;
   bool catalog_changed;
 } Tail;
