@@ -19,7 +19,7 @@ typedef struct {
 static TtlStatus push_into(Pass *pass, Node *node, Span span, const Batch *incoming, bool deal);
 
 static TtlStatus append_incoming(const Pass *pass, Node *node, Span span, const Batch *incoming) {
-  if (pass->run == NO_RUN || span.count != BUCKETS / CHILDREN)
+  if (pass->run == NO_RUN || !is_child_of_root(span))
     return node_append(pass->store, node, span, RECENT, incoming);
   node_add_slice(node, pass->run, incoming);
   return TTL_OK;
@@ -142,11 +142,17 @@ static bool archive_has_garbage(const TtlStore *store, const Node *leaf) {
   return released || leaf->archive_due < retention_limit(store);
 }
 
-/* Takes all growth for garbage, and rewrites when that is half of it, or four fifths if out of
- * budget. */
+/* All growth is taken for garbage, and a leaf is rewritten when that is half of it. In a store of
+ * only 16 leaves, time is dearer than space. */
+static int64_t growth_allowed(const Pass *pass, Span span) {
+  if (pass->thorough) return 1;
+  if (pass->rewrite_budget <= 0) return 5;
+  return is_child_of_root(span) ? 3 : 2;
+}
+
 static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *incoming) {
   const Log *recent = &leaf->logs[RECENT], *archive = &leaf->logs[ARCHIVE];
-  int64_t factor = pass->thorough ? 1 : pass->rewrite_budget > 0 ? 2 : 5;
+  int64_t factor = growth_allowed(pass, span);
   bool prune = archive_has_garbage(pass->store, leaf) &&
                (pass->thorough || has_grown(archive, &(Batch){0}, factor));
   if (!prune && !has_grown(recent, incoming, factor) && !must_give_up_slices(pass, leaf)) {

@@ -42,8 +42,7 @@ static Node node_get(Reader *reader, Span span) {
     log->base_bytes = get_bounded(reader, log->bytes);
     log->base_weight = get_bounded(reader, log->weight);
   }
-  node.slices =
-      get_bounded(reader, span.count == BUCKETS / CHILDREN ? node.logs[RECENT].chunks : 0);
+  node.slices = get_bounded(reader, is_child_of_root(span) ? node.logs[RECENT].chunks : 0);
   if (node.slices) node.first_run = get_bounded(reader, MAX_RUNS);
   if (!node.logs[ARCHIVE].chunks) return node;
   node.archive_due = get_signed(reader);

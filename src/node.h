@@ -63,6 +63,10 @@ TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Ba
 void node_add_slice(Node *node, int64_t run, const Batch *batch);
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id);
 
+static inline bool is_child_of_root(Span span) {
+  return span.count == BUCKETS / CHILDREN;
+}
+
 static inline Span child_span(Span span, uint32_t child) {
   return (Span){span.first + child * (span.count / CHILDREN), span.count / CHILDREN};
 }
