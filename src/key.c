@@ -27,17 +27,18 @@ uint64_t checksum(const uint8_t *bytes, size_t size, int64_t seed) {
 }
 
 TtlValue value_normalize(const TtlValue *value) {
-  if (value->type != TTL_REAL) return *value;
+  /* By fields, as they were just stored: a wider load would wait for them to reach the cache. */
+  if (value->type != TTL_REAL)
+    return (TtlValue){value->type, value->size, .integer = value->integer};
   double real = value->real;
   bool whole = real >= -TWO_TO_63 && real < TWO_TO_63 && (double)(int64_t)real == real;
   return whole ? integer_value((int64_t)real) : *value;
 }
 
 Key key_make(const Secret *secret, const TtlValue *value) {
-  Key key = {.value = value_normalize(value)};
+  TtlValue key = value_normalize(value);
   /* One too long to be stored is not read at all, and then matches nothing. */
-  if (value->size <= TTL_MAX_KEY_BYTES) key.hash = key_hash(secret, &key.value);
-  return key;
+  return (Key){key, key.size <= TTL_MAX_KEY_BYTES ? key_hash(secret, &key) : 0};
 }
 
 uint64_t real_order(double real) {

@@ -84,9 +84,6 @@ static bool is_worth_a_row(const Write *write, const State *before) {
 static TtlStatus run_write(Write *write, const State *before) {
   TtlStore *store = write->store;
   TtlOp op = write->request->op;
-  if (operations[op].traits & KEYED)
-    write->key = key_make(&store->cache.secret, &write->request->key);
-  keymap_prefetch(&store->cache.keys, write->key.hash);
   TRY(move_clock(write));
   TRY(operations[op].run(write));
   if (write->declined) return TTL_OK;
@@ -117,6 +114,9 @@ TtlStatus ttl_write(TtlStore *store, const TtlRequest *request, TtlResult *resul
   if (store->scans && request->op != TTL_RESET) TRY(scans_secure_values(store));
   Write write = {.store = store, .request = request, .result = result};
   if (store->durable && !store->attached) TRY(run_atomically(&write, true));
+  if (operations[request->op].traits & KEYED)
+    write.key = key_make(&store->cache.secret, &request->key);
+  keymap_prefetch(&store->cache.keys, write.key.hash);
   TtlStatus status = run_atomically(&write, false);
   if (status) {
     store->host.release(result->owned);

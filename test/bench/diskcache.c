@@ -8,12 +8,15 @@
 
 enum { NOT_INSTALLED = 77 };
 
+static double read_seconds(char **text) {
+  double seconds = strtod(*text, text);
+  if (seconds <= 0) fail("the script gave no figures");
+  return seconds;
+}
+
 static Score read_score(char **text) {
-  Score score;
-  score.ours = strtod(*text, text);
-  score.peer = strtod(*text, text);
-  if (score.ours <= 0 || score.peer <= 0) fail("the script gave no figures");
-  return score;
+  double ours = read_seconds(text);
+  return (Score){ours, read_seconds(text)};
 }
 
 static void run(void) {
@@ -35,6 +38,8 @@ static void run(void) {
   char *output = program_output(&bytes), *rest = output;
   Row row = {read_score(&rest), .peer = "diskcache", .goal = 3, .headline = true};
   report(row, "set from Python, file, %s keys", amount(SMALL).text);
+  report((Row){{read_seconds(&rest), row.score.peer}, .peer = row.peer},
+         "the same with an INSERT into a queue in the store's place");
   row.score = read_score(&rest);
   report(row, "get from Python, file, %s keys", amount(SMALL).text);
   free(output);

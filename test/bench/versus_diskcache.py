@@ -1,4 +1,7 @@
-"""Times ttlstore and diskcache in turns. Prints their seconds for a set, then for a get."""
+"""Times ttlstore and diskcache in turns.
+
+Prints their seconds for a set, a bare queue's for the same, and then theirs for a get.
+"""
 
 import random
 import sqlite3
@@ -36,6 +39,17 @@ class Store:
         return self.db.execute(f"PRAGMA {name}").fetchone()[0]
 
 
+class Queue:
+    """The least that a commit can cost: one row added to a table with no index."""
+
+    def __init__(self, path, tuning):
+        self.db = sqlite3.connect(path, isolation_level=None)
+        self.db.executescript(f"{tuning} CREATE TABLE queue(key, value, ttl)")
+
+    def set(self, key, value, expire):
+        self.db.execute("INSERT INTO queue VALUES (?, ?, ?)", (key, value, expire))
+
+
 def time_sets(cache, entries):
     start = time.perf_counter()
     for key, value, ttl in entries:
@@ -52,7 +66,7 @@ def time_gets(cache, keys, contents):
     return seconds / len(keys)
 
 
-def race(caches, key_count, calls, rounds):
+def race(caches, queue, key_count, calls, rounds):
     """Yields each round's times, in the order in which they are printed."""
     rng = random.Random(1)
     keys = [f"{rng.getrandbits(64):016x}" for _ in range(key_count)]
@@ -61,7 +75,7 @@ def race(caches, key_count, calls, rounds):
     def set_on_all(chosen):
         entries = [(key, rng.randbytes(64), rng.randrange(3600, 86400)) for key in chosen]
         contents.update((key, value) for key, value, _ in entries)
-        return [time_sets(cache, entries) for cache in caches]
+        return [time_sets(cache, entries) for cache in (*caches, queue)]
 
     set_on_all(keys)
     for _ in range(rounds):
@@ -76,7 +90,8 @@ def main(library, tuning, *sizes):
         peer = diskcache.Cache(folder, eviction_policy="none", cull_limit=0,
                                sqlite_cache_size=store.pragma("cache_size"),
                                sqlite_mmap_size=store.pragma("mmap_size"))
-        print(*map(statistics.median, zip(*race([store, peer], *map(int, sizes)))))
+        queue = Queue(f"{folder}/queue.db", tuning)
+        print(*map(statistics.median, zip(*race([store, peer], queue, *map(int, sizes)))))
 
 
 if __name__ == "__main__":
