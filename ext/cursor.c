@@ -17,9 +17,7 @@ int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
   Cursor *cursor = table->spare ? table->spare : sqlite3_malloc(sizeof *cursor);
   if (!cursor) return SQLITE_NOMEM;
   if (!table->spare) *cursor = (Cursor){.link = table->link};
-  /* A spare one may be asked for a column before xFilter, as a new one may. */
-  cursor->has_sample = cursor->has_now = cursor->counting = false;
-  cursor->row = NULL;
+  cursor->has_sample = false; /* xFilter sets the rest */
   table->spare = NULL;
   *result = &cursor->base;
   return SQLITE_OK;

@@ -10,8 +10,10 @@
 /* A carry uses up as many seqs as its keys' lie apart, so it leaves most of them to other writes.
  */
 #define LAST_SEQ_FOR_CARRIES (MAX_SEQ / 16)
-/* Every load repeats a carry's work until its leaf is rewritten, so few may pile up. */
-#define CARRY_WEIGHT (TTL_NODE_BYTES / 2)
+/* Each load and rewrite of a leaf does the work of all its carries, so few may pile up. */
+#define MOST_CARRIES 6
+/* With this many old versions loaded for each key, loading them again would cost more. */
+#define VERSIONS_WORTH_KEEPING 8
 
 typedef struct {
   TrieWalk walk;
@@ -32,7 +34,7 @@ static bool carry_if_alike(Comparison *comparison, const Record *head, const Rec
   if (head->external || saved->external || has_deadline != (head->last != NEVER)) return false;
   if (!record_time_left(saved, comparison->backup->time, &ttl)) return false;
   if (head != saved && (head->since != comparison->store->state.catalog.last_restore ||
-                        !value_equal(&head->value, &saved->value))) {
+                        head->renewed_seq || !value_equal(&head->value, &saved->value))) {
     return false;
   }
   Drift drift = {wrapping_sub(head->last, saved->last), head->seq - saved->seq};
@@ -71,10 +73,18 @@ static TtlStatus compare_version(void *state, const Record *record, const Frame 
   return buffer_append(&comparison->records, &store->host, record, sizeof *record);
 }
 
+static int count_carries(const Batch *batch) {
+  int count = 0;
+  Reader reader = batch_reader(batch);
+  for (Frame frame; frame_next(&reader, &frame);) count += record_is_carry(frame.record);
+  return count;
+}
+
 static TtlStatus compare_leaf(TrieWalk *walk, Span span, const Batch *batch) {
   Comparison *comparison = (Comparison *)walk;
   TtlStore *store = comparison->store;
   (void)span;
+  comparison->carried->is_crowded |= count_carries(batch) >= MOST_CARRIES;
   comparison->records.size = comparison->items.size = 0;
   TRY(fold_batch(store, batch, compare_version, comparison));
   TRY(sort_list(&comparison->items, &store->host));
@@ -101,8 +111,11 @@ TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carr
       .store = store,
       .backup = backup,
       .carried = carried};
-  *carried = (Carried){.first_seq = MAX_SEQ};
-  if (!store->durable) return TTL_OK;
+  const Census *census = &store->cache.census;
+  bool keeps_cache = !store->durable || (covers_all(&store->past) &&
+                                         census->closed > VERSIONS_WORTH_KEEPING * census->heads);
+  *carried = (Carried){.keeps_cache = keeps_cache, .first_seq = MAX_SEQ};
+  if (keeps_cache) return TTL_OK;
   store_unload(store);
   cover_span(&store->present, ALL_BUCKETS);
   TtlStatus status = trie_walk(store, &comparison.walk);
@@ -113,7 +126,7 @@ TtlStatus carry_load_others(TtlStore *store, const Backup *backup, Carried *carr
 
 TtlStatus carry_finish(TtlStore *store, const Backup *backup, const Carried *carried,
                        int64_t last_old_seq, int64_t seq_step) {
-  if (!store->durable) return TTL_OK;
+  if (carried->keeps_cache) return TTL_OK;
   store_unload(store);
   Ledger *ledger = &store->state.ledger;
   Record carry = {.kind = KIND_CARRY,
@@ -123,7 +136,7 @@ TtlStatus carry_finish(TtlStore *store, const Backup *backup, const Carried *car
                   .last = backup->time + carried->drift.time};
   if (carried->keys) {
     ledger->due = due_after_carry(ledger->due, &carry);
-    TRY(log_emit(store, &carry, 0, CARRY_WEIGHT));
+    TRY(log_emit(store, &carry, 0, 0));
   }
   /* Exact LRU needs every key in the cache. */
   return store_is_limited(store) ? load_all(store, PRESENT_ONLY) : TTL_OK;

@@ -25,8 +25,12 @@ static TtlStatus append_incoming(const Pass *pass, Node *node, Span span, const 
   return TTL_OK;
 }
 
+/* A slice keeps every later run from being erased, which a small leaf is not worth. */
 static bool must_give_up_slices(const Pass *pass, const Node *node) {
-  return node->slices && (pass->run == NO_RUN || pass->run - node->first_run >= MOST_SLICES);
+  int64_t worth =
+      node->is_branch ? MOST_RUNS_HELD : 4 + 32 * node->logs[RECENT].bytes / TTL_NODE_BYTES;
+  return node->slices &&
+         (pass->run == NO_RUN || pass->run - node->first_run >= earlier(worth, MOST_RUNS_HELD));
 }
 
 /* ---- Leaves ---- */
@@ -109,8 +113,9 @@ static TtlStatus place_leaf(TtlStore *store, Node *leaf, Span span, const Batch 
   return TTL_OK;
 }
 
-static TtlStatus rewrite_leaf(TtlStore *store, Node *leaf, Span span, const Batch *incoming,
+static TtlStatus rewrite_leaf(Pass *pass, Node *leaf, Span span, const Batch *incoming,
                               bool with_archive) {
+  TtlStore *store = pass->store;
   Batch input = {0};
   Dealer dealer = dealer_to_one(span, &input);
   Rewrite rewrite = {
@@ -123,6 +128,9 @@ static TtlStatus rewrite_leaf(TtlStore *store, Node *leaf, Span span, const Batc
   if (!status) status = take_log(store, leaf, RECENT, &dealer);
   if (!status) status = deal_frames(store, &dealer, incoming);
   if (!status) status = fold_batch(store, &input, sift_version, &rewrite);
+  /* Carries can make far more of it than there was. */
+  pass->rewrite_budget -=
+      later((int64_t)input.frames.size, (int64_t)rewrite.kept[ARCHIVE].frames.size);
   batch_free(store, &input);
   if (!status)
     status = place_leaf(store, leaf, span, &rewrite.kept[RECENT], &rewrite.kept[ARCHIVE]);
@@ -158,8 +166,7 @@ static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *
   if (!prune && !has_grown(recent, incoming, factor) && !must_give_up_slices(pass, leaf)) {
     return append_incoming(pass, leaf, span, incoming);
   }
-  pass->rewrite_budget -= recent->bytes + (prune ? archive->bytes : 0);
-  TRY(rewrite_leaf(pass->store, leaf, span, incoming, prune));
+  TRY(rewrite_leaf(pass, leaf, span, incoming, prune));
   /* Amendments may just have brought garbage to an archive that had none. */
   bool again = pass->thorough && !prune && archive_has_garbage(pass->store, leaf);
   return again ? push_into(pass, leaf, span, &(Batch){0}, true) : TTL_OK;

@@ -10,8 +10,6 @@
 
 #include "node.h"
 
-#define NO_RUN (-1)
-
 /* Changes `root`, which the caller writes. `run` is the one that holds the tail; with NO_RUN, no
  * node is left needing any. With `thorough` it takes every path, and leaves nothing that retention
  * does not need. */

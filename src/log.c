@@ -17,10 +17,19 @@
 #define LARGEST_TAIL_BYTES ((size_t)512 * TTL_NODE_BYTES)
 #define ROW_HEADER_BYTES (8 + 1 + MAX_LEDGER_BYTES)
 
+TtlStatus log_tag_position(TtlStore *store) {
+  Buffer *tags = &store->tail.tags;
+  TRY(buffer_reserve(tags, &store->host, sizeof store->state.position.sum));
+  put_fixed(tags->data + tags->size, store->state.position.sum);
+  tags->size += TAG_BYTES;
+  return TTL_OK;
+}
+
 static TtlStatus append_row(TtlStore *store, uint8_t flags, size_t frame_bytes) {
   Tail *tail = &store->tail;
   Position *position = &store->state.position;
   TRY(buffer_reserve(&tail->row, &store->host, ROW_HEADER_BYTES + frame_bytes));
+  TRY(buffer_reserve(&tail->tags, &store->host, sizeof position->sum));
   uint8_t *out = put_fixed(tail->row.data, position->sum);
   *out++ = flags;
   out = ledger_put(out, &store->state.ledger);
@@ -32,16 +41,15 @@ static TtlStatus append_row(TtlStore *store, uint8_t flags, size_t frame_bytes) 
   tail->written += frame_bytes;
   tail->batch.weight += (int64_t)header_bytes;
   store->state.step++;
-  return TTL_OK;
+  return log_tag_position(store);
 }
 
 void log_start_tail(TtlStore *store, int64_t run) {
   Tail *tail = &store->tail;
   if (tail->batch.frames.capacity > LARGEST_ROW_BYTES) batch_free(store, &tail->batch);
-  tail->batch.frames.size = tail->written = 0;
+  tail->batch.frames.size = tail->written = tail->tags.size = 0;
   tail->batch.weight = 0;
   tail->run = run;
-  tail->follows = store->state.position.sum;
 }
 
 TtlStatus log_create(TtlStore *store) {
@@ -58,7 +66,6 @@ TtlStatus log_create(TtlStore *store) {
   TRY(root_write(store, &(Root){.node = node_new(), .dealt = 1}));
   TRY(rows_put(store, ROW_DUES, (const uint8_t *)"", 0, NULL));
   TRY(append_row(store, ROW_REREAD, 0));
-  store->tail.follows = store->state.position.sum;
   store->attached = true;
   store->stale = false;
   return TTL_OK;
@@ -130,6 +137,7 @@ static TtlStatus deal_tail(TtlStore *store, bool as_run, bool thorough) {
                    thorough));
   if (!as_run) TRY(runs_erase(store, &root));
   log_start_tail(store, root.runs);
+  TRY(log_tag_position(store));
   return root_write(store, &root);
 }
 

@@ -14,8 +14,10 @@
 /* Gives a durable store its first rows, in place of any that it had. */
 TtlStatus log_create(TtlStore *store);
 
-/* Empties the tail, which then follows the store's position. */
+/* Empties the tail. */
 void log_start_tail(TtlStore *store, int64_t run);
+/* Notes the store's position as the tail's newest row, or in an empty one as the row before. */
+TtlStatus log_tag_position(TtlStore *store);
 
 /* Applies a record, and in a durable store adds it to the tail. `freed` is for a removal. */
 TtlStatus log_emit(TtlStore *store, const Record *record, uint64_t hash, int64_t freed);

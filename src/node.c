@@ -145,7 +145,7 @@ TtlStatus node_read_log(TtlStore *store, const Node *node, LogId id, const Deale
   int64_t slices = id == RECENT ? node->slices : 0;
   if (log->chunks > slices)
     TRY(rows_read(store, first, first + log->chunks - slices - 1, visit_chunk, &read));
-  for (int64_t run = 0; slices && run < MOST_SLICES && read.chunks < log->chunks; run++) {
+  for (int64_t run = 0; slices && run < MOST_RUNS_HELD && read.chunks < log->chunks; run++) {
     int64_t row = slice_row(node->first_run + run, dealer->span.first / dealer->span.count);
     TRY(rows_read(store, row, row, visit_chunk, &read));
   }

@@ -15,7 +15,7 @@
 #endif
 
 #define CHILDREN 16U
-#define MOST_SLICES 56 /* no node's lie further apart than this many runs */
+#define MOST_RUNS_HELD 56 /* by one node's slices */
 
 typedef enum { RECENT, ARCHIVE, LOGS } LogId;
 

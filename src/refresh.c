@@ -27,7 +27,8 @@ static TtlStatus apply_frames(void *state, Reader reader) {
   TtlStore *store = scan->store;
   for (Frame frame; frame_next(&reader, &frame); scan->applied++) {
     Record record;
-    if (record_is_carry(frame.record)) return store_damaged(store, "every key has changed");
+    /* Loading again is cheaper than giving every key a new version. */
+    if (record_is_carry(frame.record)) return TTL_CORRUPT;
     if (!store->dues && !covers(&store->present, frame.bucket)) continue;
     TRY(frame_decode(store, &frame, &record));
     dues_note(store, &record, frame.bucket);
@@ -57,10 +58,8 @@ static TtlStatus visit_log_row(void *state, const TtlRow *row) {
   *position = here;
   store->state.ledger = ledger;
   scan->found = true;
-  if (is_first) {
-    store->tail.follows = here.sum;
-    return TTL_OK;
-  }
+  TRY(log_tag_position(store));
+  if (is_first) return TTL_OK;
 
   store->stale |= reread;
   if (!scan->following || !store->stale) {
@@ -94,9 +93,7 @@ static TtlStatus follow_log(TtlStore *store, int64_t *applied) {
   if (store->stale) dues_forget(store);
   cache_pass_uses(&store->cache, store->state.ledger.seq);
   TtlStatus status = scan_log(&scan, last_seen);
-  /* A stale tail cannot show how much of a run is already in the cache. */
-  if (status == TTL_CORRUPT && !scan.found && !store->stale && store->present.count)
-    status = follow_runs(&scan);
+  if (status == TTL_CORRUPT && !scan.found && store->present.count) status = follow_runs(&scan);
   /* New rows in the midst of our own writes are beyond what the undo log can take back. */
   bool interleaved = store->state.position.row != last_seen && transaction_has_written(store);
   if (status || interleaved) store_detach(store);

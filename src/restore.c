@@ -111,6 +111,7 @@ TtlStatus op_restore(Write *write) {
   if (!status) status = write_restore(write, backup, &list, &carried);
   buffer_free(&list, &store->host);
   TRY(status);
+  write->thorough = carried.is_crowded;
   store->state.catalog.last_restore = write->now;
   store->tail.catalog_changed = true;
   return answer(write, 1);

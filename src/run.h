@@ -1,5 +1,5 @@
 /*
- * Runs: the last few tails, each kept as a label and 16 slices, one for each child of the root.
+ * Runs: recent tails, each kept as a label and 16 slices, one for each child of the root.
  *
  * A slice serves its child as a chunk. Sixteen small rows side by side cost the host a third of the
  * pages that they would in sixteen places. And a connection that was idle while tails were dealt
@@ -10,9 +10,9 @@
 
 #include "node.h"
 
-/* Stores the tail as the next run, and erases the oldest if it can go. */
+/* Stores the tail as the next run, and erases old ones. */
 TtlStatus run_add(TtlStore *store, Root *root);
-/* Once no node has slices. */
+/* In place of run_add(), once no node has slices. */
 TtlStatus runs_erase(TtlStore *store, Root *root);
 
 typedef TtlStatus FramesVisitor(void *state, Reader frames);

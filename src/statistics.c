@@ -40,7 +40,7 @@ static TtlStatus count_closed(TtlStore *store, int64_t *closed) {
 
 static size_t store_memory(const TtlStore *store) {
   return sizeof *store + cache_memory(&store->cache) + store->backups.capacity +
-         store->tail.batch.frames.capacity + store->tail.row.capacity +
+         store->tail.batch.frames.capacity + store->tail.row.capacity + store->tail.tags.capacity +
          (store->dues ? CELLS * sizeof *store->dues : 0);
 }
 

@@ -33,6 +33,7 @@ void ttl_close(TtlStore *store) {
   buffer_free(&store->savepoints, host);
   buffer_free(&store->tail.batch.frames, host);
   buffer_free(&store->tail.row, host);
+  buffer_free(&store->tail.tags, host);
   host->release(store);
 }
 

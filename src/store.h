@@ -55,7 +55,8 @@ typedef struct {
 typedef struct {
   State state;
   uint64_t generation;
-  size_t cache_undo, backup_undo;
+  size_t cache_undo, backup_undo, tail_bytes;
+  int64_t tail_run;
 } Snapshot;
 
 /* Records in frames (frame.h), and the sum of their weights. */
@@ -64,12 +65,15 @@ typedef struct {
   int64_t weight;
 } Batch;
 
+#define NO_RUN (-1)
+#define TAG_BYTES 4
+
 /* The log since it was last dealt. The frames from `written` on are not yet in a row. */
 typedef struct {
   Batch batch;
   size_t written;
-  int64_t run;      /* that it will become */
-  uint64_t follows; /* the sum of the last row before it */
+  int64_t run; /* that it will become; NO_RUN if a rollback has left the frames of another */
+  Buffer tags; /* the first bytes of the sums of its rows, and of the row before them */
   Buffer row;
   bool catalog_changed;
 } Tail;

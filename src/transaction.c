@@ -30,6 +30,8 @@ static void take_snapshot(const TtlStore *store, Snapshot *snapshot) {
   snapshot->generation = store->generation;
   snapshot->cache_undo = store->cache.undo.size;
   snapshot->backup_undo = store->backup_undo.size;
+  snapshot->tail_bytes = store->tail.batch.frames.size;
+  snapshot->tail_run = store->tail.run;
 }
 
 static void take_waiting_snapshots(TtlStore *store) {
@@ -59,6 +61,9 @@ void transaction_restore(TtlStore *store, const Snapshot *snapshot) {
     cache_undo(&store->cache, snapshot->cache_undo);
     backups_undo(store, snapshot->backup_undo);
     store->stale = store->durable;
+    /* It will be read again, but first it may have to show how much of a run the cache has. */
+    if (store->tail.run != snapshot->tail_run) store->tail.run = NO_RUN;
+    if (store->tail.run != NO_RUN) store->tail.batch.frames.size = snapshot->tail_bytes;
   }
   store->state = snapshot->state;
   store->tail.catalog_changed = false;
