@@ -7,8 +7,7 @@
 #include "sort.h"
 #include "trie.h"
 
-/* A carry uses up as many seqs as its keys' lie apart, so it leaves most of them to other writes.
- */
+/* A carry uses up more seqs than it has keys, so most seqs are kept from it. */
 #define LAST_SEQ_FOR_CARRIES (MAX_SEQ / 16)
 /* Each load and rewrite of a leaf does the work of all its carries, so few may pile up. */
 #define MOST_CARRIES 6
@@ -20,34 +19,45 @@ typedef struct {
   TtlStore *store;
   const Backup *backup;
   Carried *carried;
-  bool has_drift;
+  bool has_deadlines; /* among the keys carried so far */
   /* A leaf's heads and saved versions that are not one and the same, and an Item for each. */
   Buffer records, items;
 } Comparison;
 
-/* Takes the key if its head is its saved version again, with the same drift as the rest. */
-static bool carry_if_alike(Comparison *comparison, const Record *head, const Record *saved) {
+/* Whether the head is the saved version, or what the last restore made of it. */
+static bool is_unchanged_since(const TtlStore *store, const Record *saved, const Record *head) {
+  if (head->external || saved->external) return false;
+  return head == saved || (head->since == store->state.catalog.last_restore && !head->renewed_seq &&
+                           (head->last == NEVER) == (saved->last == NEVER) &&
+                           value_equal(&head->value, &saved->value));
+}
+
+/* One carry moves all heads alike, so the first key sets the drift for the rest. */
+static bool keeps_drift(Comparison *comparison, const Record *saved, const Record *head) {
   Carried *carried = comparison->carried;
+  Drift drift = {carried->drift.time, head->seq - saved->seq};
   bool has_deadline = saved->last != NEVER;
-  int64_t ttl;
-  if (comparison->store->state.ledger.seq > LAST_SEQ_FOR_CARRIES) return false;
-  if (head->external || saved->external || has_deadline != (head->last != NEVER)) return false;
-  if (!record_time_left(saved, comparison->backup->time, &ttl)) return false;
-  if (head != saved && (head->since != comparison->store->state.catalog.last_restore ||
-                        head->renewed_seq || !value_equal(&head->value, &saved->value))) {
+  int64_t from;
+  if (has_deadline && (__builtin_sub_overflow(head->last, saved->last, &drift.time) ||
+                       __builtin_add_overflow(comparison->backup->time, drift.time, &from))) {
     return false;
   }
-  Drift drift = {wrapping_sub(head->last, saved->last), head->seq - saved->seq};
   if (carried->keys && drift.seq != carried->drift.seq) return false;
-  if (has_deadline) {
-    int64_t from, left;
-    if (__builtin_add_overflow(comparison->backup->time, drift.time, &from)) return false;
-    if (!record_time_left(head, from, &left) || left != ttl) return false;
-    if (comparison->has_drift && drift.time != carried->drift.time) return false;
-    comparison->has_drift = true;
-    carried->drift.time = drift.time;
+  if (comparison->has_deadlines && drift.time != carried->drift.time) return false;
+  comparison->has_deadlines |= has_deadline;
+  carried->drift = drift;
+  return true;
+}
+
+static bool try_to_carry(Comparison *comparison, const Record *saved, const Record *head) {
+  Carried *carried = comparison->carried;
+  int64_t ttl;
+  if (comparison->store->state.ledger.seq > LAST_SEQ_FOR_CARRIES ||
+      !is_unchanged_since(comparison->store, saved, head) ||
+      !record_time_left(saved, comparison->backup->time, &ttl) ||
+      !keeps_drift(comparison, saved, head)) {
+    return false;
   }
-  carried->drift.seq = drift.seq;
   carried->first_seq = earlier(carried->first_seq, saved->seq);
   carried->last_seq = later(carried->last_seq, saved->seq);
   carried->longest_ttl = later(carried->longest_ttl, ttl);
@@ -65,7 +75,7 @@ static TtlStatus compare_version(void *state, const Record *record, const Frame 
   if (!is_head && !is_saved) return TTL_OK;
   if (record->seq > store->state.ledger.seq)
     return store_damaged(store, "a record is newer than the log");
-  if (is_head && is_saved && carry_if_alike(comparison, record, record)) return TTL_OK;
+  if (is_head && is_saved && try_to_carry(comparison, record, record)) return TTL_OK;
   if (is_head && (is_saved || record->kind == KIND_CLAIM))
     return cache_load(&store->cache, record, hash);
   Item item = {hash, is_head, (Handle)(comparison->items.size / sizeof item)};
@@ -96,7 +106,7 @@ static TtlStatus compare_leaf(TrieWalk *walk, Span span, const Batch *batch) {
     const Record *record = &records[items[i].handle];
     const Record *next = i + 1 < count ? &records[items[i + 1].handle] : NULL;
     bool is_pair = next && items[i].low < items[i + 1].low && value_equal(&record->key, &next->key);
-    if (is_pair && carry_if_alike(comparison, next, record)) {
+    if (is_pair && try_to_carry(comparison, record, next)) {
       i++;
     } else {
       TRY(cache_load(&store->cache, record, items[i].high));

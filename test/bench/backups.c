@@ -1,7 +1,7 @@
 // Backing up, restoring and dropping a backup.
 #include "sections.h"
 
-enum { BACKUPS = 100 };
+enum { BACKUPS = 100, REPEATS = 7 };
 
 typedef enum { BACKUP, RESTORE, DROP, CHANGE_ALL, STEPS } Step;
 
@@ -40,6 +40,17 @@ static double restore(Cache *cache, uint64_t saved, double *and_count) {
   return seconds;
 }
 
+// The mean, over enough of them for one to rewrite the store.
+static double restore_repeatedly(Cache *cache, uint64_t saved) {
+  double seconds = 0;
+  for (int i = 0; i < REPEATS; i++) {
+    change_one_percent(cache);
+    seconds += timed(cache, RESTORE, cache->model.now);
+  }
+  check_same_answers(contents(cache), saved, "the keys after several restores");
+  return seconds / REPEATS;
+}
+
 enum { TAKEN, RESTORED, COUNTED, RESTORED_AGAIN, RESTORED_WHOLLY, DROPPED, MEASURES };
 
 static void go_through_steps(Cache *cache, Samples times[MEASURES], bool is_last) {
@@ -50,9 +61,8 @@ static void go_through_steps(Cache *cache, Samples times[MEASURES], bool is_last
   change_one_percent(cache);
   samples_add(&times[RESTORED], restore(cache, saved, &and_count));
   samples_add(&times[COUNTED], and_count);
-  change_one_percent(cache);
-  samples_add(&times[RESTORED_AGAIN], restore(cache, saved, NULL));
   if (is_last) {
+    samples_add(&times[RESTORED_AGAIN], restore_repeatedly(cache, saved));
     sql_exec_with(cache->db, SCRIPTS[cache->side][CHANGE_ALL], cache->model.now);
     samples_add(&times[RESTORED_WHOLLY], restore(cache, saved, NULL));
   }
@@ -63,7 +73,7 @@ static void race_copies(void) {
   static const char *const LABELS[MEASURES] = {"`ttl_backup`",
                                                "`ttl_restore`",
                                                "`ttl_restore` and then a count",
-                                               "`ttl_restore` of the same backup again",
+                                               "`ttl_restore`, the mean of seven more",
                                                "`ttl_restore` after every key changed",
                                                "`ttl_drop_backup`"};
   Pair pair = pair_create((Layout){.place = IN_FILE}, LARGE);
