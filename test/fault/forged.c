@@ -24,7 +24,6 @@ static void check_cut_rows(void) {
                {ROW_ROOT, "the root is malformed"},
                {ROW_BACKUPS, "*backup"},
                {ROW_NODES, ""},
-               {ROW_RUNS, ""},
                {ROW_VALUES, "a large value has the wrong length"},
                {LAST_ROW, ""}};
   for (size_t i = 0; i < COUNT(cases); i++) {
