@@ -151,19 +151,20 @@ static bool archive_has_garbage(const TtlStore *store, const Node *leaf) {
 }
 
 /* All growth is taken for garbage, and a leaf is rewritten when that is half of it. In a store of
- * only 16 leaves, time is dearer than space. */
-static int64_t growth_allowed(const Pass *pass, Span span) {
+ * only 16 leaves the recent logs are small, and time is dearer than their space. */
+static int64_t growth_allowed(const Pass *pass, Span span, LogId id) {
   if (pass->thorough) return 1;
   if (pass->rewrite_budget <= 0) return 5;
-  return is_child_of_root(span) ? 3 : 2;
+  return is_child_of_root(span) && id == RECENT ? 3 : 2;
 }
 
 static TtlStatus push_into_leaf(Pass *pass, Node *leaf, Span span, const Batch *incoming) {
   const Log *recent = &leaf->logs[RECENT], *archive = &leaf->logs[ARCHIVE];
-  int64_t factor = growth_allowed(pass, span);
-  bool prune = archive_has_garbage(pass->store, leaf) &&
-               (pass->thorough || has_grown(archive, &(Batch){0}, factor));
-  if (!prune && !has_grown(recent, incoming, factor) && !must_give_up_slices(pass, leaf)) {
+  bool prune =
+      archive_has_garbage(pass->store, leaf) &&
+      (pass->thorough || has_grown(archive, &(Batch){0}, growth_allowed(pass, span, ARCHIVE)));
+  if (!prune && !has_grown(recent, incoming, growth_allowed(pass, span, RECENT)) &&
+      !must_give_up_slices(pass, leaf)) {
     return append_incoming(pass, leaf, span, incoming);
   }
   TRY(rewrite_leaf(pass, leaf, span, incoming, prune));

@@ -13,7 +13,7 @@ enum { FORM = 1, LIBRARY, SOURCES, TRACE, OUTPUT, FIRST_SECTION };
 
 static const Form FORMS[] = {
     {.name = "full", .rounds = 5, .divisor = 1, .small = 10000},
-    {.name = "quick", .rounds = 3, .divisor = 5, .small = 10000},
+    {.name = "quick", .rounds = 3, .divisor = 10, .small = 10000},
     {.name = "smoke", .rounds = 1, .divisor = 200, .small = 500},
     {0},
 };
