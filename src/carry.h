@@ -3,8 +3,8 @@
  *
  * For those, a restore only moves the deadline. So it writes the others in the ordinary way, and
  * then one KIND_CARRY record, which goes to every leaf and stands for a new version of each head
- * that is left (fold.c). Compaction spells them out when it next rewrites the leaf. Every
- * connection then loads its keys again.
+ * that is left (fold.c). Every connection then loads its keys again. Compaction spells the new
+ * versions out when it next rewrites the leaf.
  */
 #ifndef TTL_CARRY_H
 #define TTL_CARRY_H

@@ -29,6 +29,7 @@ static TtlStatus append_row(TtlStore *store, uint8_t flags, size_t frame_bytes) 
   Tail *tail = &store->tail;
   Position *position = &store->state.position;
   TRY(buffer_reserve(&tail->row, &store->host, ROW_HEADER_BYTES + frame_bytes));
+  /* So that tagging cannot fail once the row is written. */
   TRY(buffer_reserve(&tail->tags, &store->host, sizeof position->sum));
   uint8_t *out = put_fixed(tail->row.data, position->sum);
   *out++ = flags;

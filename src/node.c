@@ -153,6 +153,11 @@ TtlStatus node_read_log(TtlStore *store, const Node *node, LogId id, const Deale
   return whole ? TTL_OK : store_damaged(store, "a node has lost a chunk");
 }
 
+static void count_batch(Log *log, const Batch *batch) {
+  log->bytes += (int64_t)batch->frames.size;
+  log->weight += batch->weight;
+}
+
 TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Batch *batch) {
   Log *log = &node->logs[id];
   Reader reader = batch_reader(batch);
@@ -165,8 +170,7 @@ TtlStatus node_append(TtlStore *store, Node *node, Span span, LogId id, const Ba
     int64_t row = node_row(span, (int)id, log->chunks++);
     TRY(rows_put(store, row, start, (size_t)(reader.at - start), NULL));
   }
-  log->bytes += (int64_t)batch->frames.size;
-  log->weight += batch->weight;
+  count_batch(log, batch);
   return TTL_OK;
 }
 
@@ -175,8 +179,7 @@ void node_add_slice(Node *node, int64_t run, const Batch *batch) {
   Log *log = &node->logs[RECENT];
   if (!node->slices++) node->first_run = run;
   log->chunks++;
-  log->bytes += (int64_t)batch->frames.size;
-  log->weight += batch->weight;
+  count_batch(log, batch);
 }
 
 TtlStatus node_erase_log(TtlStore *store, Node *node, Span span, LogId id) {

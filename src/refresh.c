@@ -8,7 +8,6 @@
 #include "catalog.h"
 #include "dues.h"
 #include "log.h"
-
 #include "retention.h"
 #include "rows.h"
 #include "run.h"

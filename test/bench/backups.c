@@ -125,8 +125,7 @@ const Section BACKUPS_SECTION = {
     "backups",
     "Backups",
     "In a file, with 1% of the keys changed after each backup. A restore gives every key its\n"
-    "remaining ttl, so on both sides every deadline moves. It leaves the store unloaded, and the "
-    "count\n"
-    "loads it again.",
+    "remaining ttl, so on both sides every deadline moves. It leaves the store unloaded, and the\n"
+    "count loads it again.",
     run,
 };
