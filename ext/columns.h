@@ -26,6 +26,11 @@ typedef struct {
   Field fields[STORE_COLUMNS];
 } Layout;
 
+static const Layout store_layout = {
+    "CREATE TABLE x(key, value, ttl NUMERIC, expires NUMERIC, now NUMERIC HIDDEN,"
+    " since NUMERIC HIDDEN, op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID",
+    {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END, FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW}};
+
 /* The primary key, which is all that DELETE is told: this header, then the key's bytes. */
 typedef struct {
   int64_t now;    /* if the statement named a time */

@@ -13,11 +13,6 @@
 #include "storage.h"
 #include "update.h"
 
-static const Layout store_layout = {
-    "CREATE TABLE x(key, value, ttl NUMERIC, expires NUMERIC, now NUMERIC HIDDEN,"
-    " since NUMERIC HIDDEN, op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID",
-    {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END, FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW}};
-
 static Link *link_of(sqlite3_vtab *table) {
   return ((Table *)table)->link;
 }
