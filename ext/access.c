@@ -23,13 +23,22 @@ static int look_at_storage(Link *link) {
   return SQLITE_OK;
 }
 
+/* In a shared cache, SQLite's count of changes misses a sibling's uncommitted rows and their
+ * rollback. Only reading the table shows those, and takes the table lock that keeps them out. */
+static bool may_share_pager(Link *link) {
+  if (link->memory_id || link->current) return false;
+  if (link->pager == PAGER_UNKNOWN) link->pager = lock_find_pager(link);
+  return link->pager != PAGER_PRIVATE;
+}
+
 int access_resume(Link *link) {
   if (link->busy) {
     return fail(link->connection, SQLITE_LOCKED,
                 "the store '%q' cannot be used from inside its own work", link->name);
   }
   link->busy = true;
-  int code = link->doubted || ttl_is_stale(link->store) ? look_at_storage(link) : SQLITE_OK;
+  bool must_look = link->doubted || ttl_is_stale(link->store) || may_share_pager(link);
+  int code = must_look ? look_at_storage(link) : SQLITE_OK;
   return code ? access_leave(link, code) : SQLITE_OK;
 }
 
@@ -46,6 +55,7 @@ int access_enter(Link *link) {
     unsigned version = lock_data_version(link);
     if (version != link->data_version || may_have_been_replaced(link)) link->doubted = true;
     link->data_version = version;
+    link->doubted = link->doubted || (link->listener && may_share_pager(link));
     link->current = link->listener != NULL;
   }
   return access_resume(link);
@@ -81,14 +91,19 @@ static int read_lockless(Link *link, Reading *read, void *state) {
 /* Whether the count of changes takes in every commit even without a lock. It does for a main
  * database with no file, which only its own pager can change, and while the WAL shows no commit. */
 static bool count_is_current(const Link *link, const WalHeader *header) {
-  if (header) return link->wal.is_armed && memcmp(header, &link->wal.header, sizeof *header) == 0;
+  if (header) {
+    /* The cache may have gone back since, to a snapshot that sqlite3_snapshot_open() chose. */
+    return link->wal.is_armed && link->wal.data_version == link->data_version &&
+           memcmp(header, &link->wal.header, sizeof *header) == 0;
+  }
   const char *file = link->in_main ? sqlite3_db_filename(link->connection->db, NULL) : NULL;
   return file && !*file && !may_have_been_replaced(link);
 }
 
 static bool is_unchanged(const Link *link, const WalHeader *header) {
-  return !link->busy && !link->doubted && !ttl_is_stale(link->store) &&
-         count_is_current(link, header) && lock_data_version(link) == link->data_version;
+  return link->pager == PAGER_PRIVATE && !link->busy && !link->doubted &&
+         !ttl_is_stale(link->store) && count_is_current(link, header) &&
+         lock_data_version(link) == link->data_version;
 }
 
 int access_read(Link *link, Reading *read, void *state, bool repeatable) {
@@ -109,8 +124,9 @@ int access_read(Link *link, Reading *read, void *state, bool repeatable) {
   TRY(lock_take(link));
   int code = read_locked(link, read, state);
   link->wal.is_armed = has_header && !code;
+  link->wal.data_version = link->data_version;
   if (has_header) link->wal.header = header;
-  if (!code && link->in_main) wal_inspect(&link->wal, db);
+  if (!code && link->in_main) wal_inspect(&link->wal, link->connection);
   lock_give_up(link);
   return code;
 }

@@ -27,6 +27,16 @@ int64_t connection_host_changes(const Connection *connection) {
   return sqlite3_total_changes64(connection->db) - connection->own_changes;
 }
 
+Writers connection_writers(const Connection *connection) {
+  Writers writers = {0};
+  for (sqlite3_stmt *next = NULL; (next = sqlite3_next_stmt(connection->db, next));) {
+    if (!sqlite3_stmt_busy(next) || sqlite3_stmt_readonly(next)) continue;
+    ++*(sqlite3_column_count(next) ? &writers.returning : &writers.plain);
+    writers.paused += sqlite3_data_count(next) > 0;
+  }
+  return writers;
+}
+
 int64_t connection_time_ms(const Connection *connection) {
   if (connection->test_clock.is_set) return connection->test_clock.ms;
   sqlite3_vfs *vfs = NULL;

@@ -32,6 +32,7 @@ typedef struct {
   bool store_missed;   /* a store was not where its link says */
   bool has_idle_links; /* some may belong to stores that are gone */
   bool anchored;       /* anchor.h */
+  int own_sql_depth;   /* how many of our statements SQLite is preparing or running */
   int64_t last_stamp;
   int64_t own_changes; /* what functions have added to sqlite3_total_changes() */
 } Connection;
@@ -43,6 +44,15 @@ void connection_release(void *connection);
 
 /* sqlite3_total_changes(), less what functions have added to it. */
 int64_t connection_host_changes(const Connection *connection);
+
+/* The statements that write, and that have started but not ended. */
+typedef struct {
+  int plain;     /* those that give no rows */
+  int returning; /* those that do */
+  int paused;    /* those of the latter that have done their writing, and wait on a row */
+} Writers;
+
+Writers connection_writers(const Connection *connection);
 
 /* The system's time, or the one that ttl_test_clock() has fixed. */
 int64_t connection_time_ms(const Connection *connection);

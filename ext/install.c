@@ -55,16 +55,32 @@ int install_extension(sqlite3 *db, Connection **connection) {
   return code;
 }
 
+#ifndef SQLITE_CORE
+/* The library calls SQLite through one table of functions, which the first load chooses. A
+ * connection of any other copy of SQLite would be handed to the wrong one. */
+static int adopt_sqlite(const sqlite3_api_routines *api, char **error) {
+  const sqlite3_api_routines *adopted = __atomic_load_n(&sqlite3_api, __ATOMIC_ACQUIRE);
+  /* It is written only once, since other threads may already be calling through it. */
+  if (!adopted && __atomic_compare_exchange_n(&sqlite3_api, &adopted, api, false, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_ACQUIRE)) {
+    return SQLITE_OK;
+  }
+  if (adopted == api) return SQLITE_OK;
+  if (error) {
+    *error =
+        api->mprintf("ttlstore: another copy of SQLite in this process has already loaded this "
+                     "library; copy the library's file to another folder and load that");
+  }
+  return SQLITE_ERROR;
+}
+#endif
+
 TTLSTORE_EXPORT int sqlite3_ttlstore_init(sqlite3 *db, char **error,
                                           const sqlite3_api_routines *api) {
 #ifdef SQLITE_CORE
   (void)api;
 #else
-  /* Written only once, since other threads may already be calling through it. */
-  const sqlite3_api_routines *known = __atomic_load_n(&sqlite3_api, __ATOMIC_ACQUIRE);
-  if (known != api)
-    __atomic_compare_exchange_n(&sqlite3_api, &known, api, false, __ATOMIC_ACQ_REL,
-                                __ATOMIC_ACQUIRE);
+  TRY(adopt_sqlite(api, error));
 #endif
   if (sqlite3_libversion_number() < OLDEST_SQLITE) {
     if (error)

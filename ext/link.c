@@ -5,6 +5,7 @@
 #include "shadow.h"
 #include "statement.h"
 #include "storage.h"
+#include "trust.h"
 
 #define BUILT_IN_ALIAS "main." BUILT_IN_NAME
 
@@ -55,7 +56,8 @@ static Link *link_new(Connection *connection, const char *schema, const char *na
                  .name = sqlite3_mprintf("%s", name),
                  .memory_id = memory_id,
                  .number = connection->links_made++,
-                 .in_main = !sqlite3_stricmp(schema, "main")};
+                 .in_main = !sqlite3_stricmp(schema, "main"),
+                 .is_built_in = is_built_in(schema, name)};
   list_first(link);
   if (link->store && link->schema && link->name) return link;
   link_free(link);
@@ -67,6 +69,7 @@ int link_rename(Link *link, const char *name) {
   if (!copy) return fail_for_memory(link->connection);
   sqlite3_free(link->name);
   link->name = copy;
+  link->is_built_in = is_built_in(link->schema, name);
   link->doubted = true;
   link->connection->naming++;
   unlist(link);
@@ -90,6 +93,8 @@ int link_open(Connection *connection, const char *schema, const char *name, int6
   if (!link) return fail_for_memory(connection);
   link->users++;
   link->doubted = true;
+  link->pager = PAGER_UNKNOWN;
+  reaper_stop_if_detached(link);
   connection->naming++;
   connection->has_idle_links |= link->next != NULL;
   ttl_declare(link->store, options);
@@ -109,6 +114,7 @@ void link_release(Link *link) {
 }
 
 void link_collect(Connection *connection) {
+  for (Link *link = connection->links; link; link = link->next) reaper_stop_if_detached(link);
   /* Inside a transaction, a rollback could still bring any of them back. */
   if (!connection->has_idle_links || !sqlite3_get_autocommit(connection->db)) return;
   connection->has_idle_links = false;
@@ -158,7 +164,7 @@ static int resolve_alias(Connection *connection, const char *alias, Link **link)
               alias);
 }
 
-int link_find(Connection *connection, const char *name, Link **result) {
+static int find_by_alias(Connection *connection, const char *name, Link **result) {
   const char *alias = name ? name : BUILT_IN_ALIAS;
   link_collect(connection);
   for (Link *link = connection->links; link; link = link->next) {
@@ -175,4 +181,13 @@ int link_find(Connection *connection, const char *name, Link **result) {
   link->alias = sqlite3_mprintf("%s", alias);
   link->alias_naming = link->alias ? connection->naming : 0;
   return SQLITE_OK;
+}
+
+int link_find(Connection *connection, const char *name, Link **result) {
+  TRY(find_by_alias(connection, name, result));
+  int code = trust_check(*result);
+  if (!code) return SQLITE_OK;
+  link_release(*result);
+  *result = NULL;
+  return code;
 }

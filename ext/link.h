@@ -21,9 +21,13 @@ typedef enum {
   SQL_ERASE,
   SQL_CALL, /* names the table, and so keeps it connected: see anchor.h */
   SQL_DATE,
+  SQL_SCHEMAS,
   SQL_LOCK, /* last, as a cursor may be holding it when the others are replaced */
   STATEMENTS
 } StatementId;
+
+/* Whether other connections may use the same page cache, in SQLite's shared-cache mode. */
+typedef enum { PAGER_UNKNOWN, PAGER_PRIVATE, PAGER_SHARED } Pager;
 
 struct Link {
   Connection *connection;
@@ -32,7 +36,7 @@ struct Link {
   char *schema, *name;
   int64_t memory_id; /* names a store in `temp`, whatever it is called; 0 for a durable one */
   uint64_t number;   /* differs between a connection's links */
-  bool in_main;
+  bool in_main, is_built_in;
   int users;    /* tables, cursors and running calls; statements last only while there are any */
   bool dropped; /* for good, so the link goes with its last user */
   sqlite3_stmt *statements[STATEMENTS];
@@ -49,6 +53,7 @@ struct Link {
   bool overtaken; /* that read needed storage after all, and found it changed */
   int locks, storage_code;
   unsigned data_version;
+  Pager pager;
   WalWatch wal;
 
   /* enrol.c */

@@ -44,3 +44,18 @@ unsigned lock_data_version(const Link *link) {
                        SQLITE_FCNTL_DATA_VERSION, &version);
   return version;
 }
+
+/* No interface tells whether a cache may be shared, but SQLite compiles table locks only if so. */
+Pager lock_find_pager(Link *link) {
+  sqlite3_stmt *program = NULL;
+  if (statement_prepare(link->connection, &program, "EXPLAIN SELECT 1 FROM \"%w\".sqlite_master",
+                        link->schema)) {
+    return PAGER_UNKNOWN;
+  }
+  Pager pager = PAGER_PRIVATE;
+  while (sqlite3_step(program) == SQLITE_ROW) {
+    const char *opcode = (const char *)sqlite3_column_text(program, 1);
+    if (opcode && !strcmp(opcode, "TableLock")) pager = PAGER_SHARED;
+  }
+  return sqlite3_finalize(program) ? PAGER_UNKNOWN : pager;
+}

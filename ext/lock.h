@@ -14,4 +14,7 @@ int lock_belatedly(Link *link);
 /* SQLite's count of changes to the database, which takes in other connections' under a lock. */
 unsigned lock_data_version(const Link *link);
 
+/* PAGER_UNKNOWN if SQLite could not be asked. */
+Pager lock_find_pager(Link *link);
+
 #endif

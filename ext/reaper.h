@@ -17,7 +17,9 @@ void reaper_stop(Reaper *reaper);
 void reaper_set_clock(Reaper *reaper, TestClock clock);
 ReaperReport reaper_report(Reaper *reaper);
 
-/* Starts it again for the link's name as it is now. */
-int reaper_restart(Link *link, int64_t interval_ms);
+/* Tells the link's reaper, if it has one, the store's name as it is now. */
+int reaper_rename(Link *link);
+/* Stops the link's reaper if its file is no longer attached under the link's schema. */
+void reaper_stop_if_detached(Link *link);
 
 #endif

@@ -6,8 +6,10 @@
 
 typedef struct {
   int64_t ms;
-  bool is_held;    /* by an INSERT that may have more rows */
-  int64_t changes; /* those of the host's own statements, when it was */
+  bool is_held;      /* by an INSERT that may have more rows */
+  int64_t changes;   /* those of the host's own statements, when it was */
+  bool cannot_pause; /* that statement is known to have no RETURNING clause */
+  int paused;        /* how many statements were waiting on a RETURNING row, when last counted */
 } Sample;
 
 /* UPDATE and DELETE write at the time that their scan took. */

@@ -78,11 +78,9 @@ bool shadow_is_gone(Link *link) {
     return !is_built_in(link->schema, link->name) &&
            !shadow_state(connection, link->schema, link->name, &state) && state != SHADOW_OURS;
   }
-  sqlite3_stmt *statement = NULL;
-  bool gone = !statement_prepare(connection, &statement,
-                                 "SELECT 1 FROM temp.sqlite_master WHERE instr(sql, '/* %lld */')",
-                                 (long long)link->memory_id) &&
-              sqlite3_step(statement) == SQLITE_DONE;
-  sqlite3_finalize(statement);
-  return gone;
+  int64_t found;
+  return !statement_ask(connection, &found,
+                        "SELECT 1 FROM temp.sqlite_master WHERE instr(sql, '/* %lld */')",
+                        (long long)link->memory_id) &&
+         !found;
 }

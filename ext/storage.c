@@ -121,13 +121,8 @@ int marker_find(Connection *connection, const char *name, int64_t *memory_id) {
   *memory_id = 0;
   TRY(shadow_state(connection, "temp", name, &state));
   if (state != SHADOW_OURS) return SQLITE_OK;
-  sqlite3_stmt *read = NULL;
-  TRY(statement_prepare(connection, &read, "SELECT ttlstore_id FROM " SHADOW_TABLE, "temp", name));
-  int step = sqlite3_step(read);
-  int code = step == SQLITE_ROW || step == SQLITE_DONE ? SQLITE_OK : fail_as_sqlite_did(connection);
-  *memory_id = sqlite3_column_int64(read, 0);
-  sqlite3_finalize(read);
-  return code;
+  return statement_ask(connection, memory_id, "SELECT ttlstore_id FROM " SHADOW_TABLE, "temp",
+                       name);
 }
 
 static TtlStatus note_stamp(void *stamp, const TtlRow *row) {

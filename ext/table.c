@@ -11,6 +11,7 @@
 #include "statement.h"
 #include "stats.h"
 #include "storage.h"
+#include "trust.h"
 #include "update.h"
 
 static Link *link_of(sqlite3_vtab *table) {
@@ -19,23 +20,31 @@ static Link *link_of(sqlite3_vtab *table) {
 
 /* ---- Creating and connecting ---- */
 
-/* SQLite calls the same constructor to create and to connect, as the built-in table requires, so
- * only the statement that is running can tell them apart. */
-static bool is_being_created(const Connection *connection) {
-  for (sqlite3_stmt *statement = NULL;
-       (statement = sqlite3_next_stmt(connection->db, statement));) {
-    if (!sqlite3_stmt_busy(statement) || sqlite3_stmt_readonly(statement)) continue;
-    const char *sql = sqlite3_sql(statement);
-    if (sql && !sqlite3_strlike("%create%virtual%table%", sql, 0)) return true;
+/* SQLite calls the same constructor to create and to connect, as the built-in table requires. It
+ * creates from a running statement that writes and gives no rows, never from the extension's own
+ * SQL, and straight after it has added the table as the last row of the schema. */
+static int is_being_created(Connection *connection, const char *schema, const char *name,
+                            bool *is_new) {
+  *is_new = false;
+  if (connection->own_sql_depth || sqlite3_txn_state(connection->db, schema) != SQLITE_TXN_WRITE ||
+      !connection_writers(connection).plain) {
+    return SQLITE_OK;
   }
-  return false;
+  int64_t is_last;
+  TRY(statement_ask(connection, &is_last,
+                    "SELECT name = %Q FROM \"%w\".sqlite_master ORDER BY rowid DESC LIMIT 1", name,
+                    schema));
+  *is_new = is_last;
+  return SQLITE_OK;
 }
 
 static int open_memory_store(Connection *connection, const char *name, const TtlOptions *options,
                              Link **link) {
   int64_t id;
   TRY(marker_find(connection, name, &id));
-  if (!id && is_being_created(connection)) {
+  bool is_new = false;
+  if (!id) TRY(is_being_created(connection, "temp", name, &is_new));
+  if (is_new) {
     sqlite3_randomness(sizeof id, &id);
     id = (id & INT64_MAX) | 1;
     sqlite3_int64 rowid = sqlite3_last_insert_rowid(connection->db);
@@ -63,10 +72,10 @@ static int write_options(Link *link, const TtlOptions *options) {
 
 static int create_if_new(Link *link, const TtlOptions *options) {
   bool built_in = is_built_in(link->schema, link->name);
-  if (link->busy || (built_in && !options->declared) ||
-      link_transaction_state(link) != SQLITE_TXN_WRITE || !is_being_created(link->connection)) {
-    return SQLITE_OK;
-  }
+  if (link->busy || (built_in && !options->declared)) return SQLITE_OK;
+  bool is_new;
+  TRY(is_being_created(link->connection, link->schema, link->name, &is_new));
+  if (!is_new) return SQLITE_OK;
   ShadowState state;
   TRY(shadow_state(link->connection, link->schema, link->name, &state));
   if (state == SHADOW_OURS && !built_in) return SQLITE_OK;
@@ -121,8 +130,7 @@ static int store_destroy(sqlite3_vtab *table) {
 static int rename_store(Link *link, const char *name) {
   TRY(shadow_rename(link, name));
   TRY(link_rename(link, name));
-  int64_t interval_ms = reaper_report(link->reaper).interval_ms;
-  return interval_ms ? reaper_restart(link, interval_ms) : SQLITE_OK;
+  return reaper_rename(link);
 }
 
 static int store_rename(sqlite3_vtab *table, const char *name) {
@@ -137,6 +145,22 @@ static int store_integrity(sqlite3_vtab *table, const char *schema, const char *
                            char **damage) {
   (void)schema, (void)name, (void)quick;
   return table_report(table, stats_check(link_of(table), damage));
+}
+
+/* Any schema can name the built-in table, unlike the others. */
+static int check_caller(sqlite3_vtab *table) {
+  Link *link = link_of(table);
+  return link->is_built_in ? table_report(table, trust_check(link)) : SQLITE_OK;
+}
+
+static int store_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
+  TRY(check_caller(table));
+  return cursor_open(table, cursor);
+}
+
+static int store_update(sqlite3_vtab *table, int argc, sqlite3_value **argv, sqlite3_int64 *rowid) {
+  TRY(check_caller(table));
+  return update_row(table, argc, argv, rowid);
 }
 
 /* ---- Transactions ---- */
@@ -187,13 +211,13 @@ int stores_register(Connection *connection) {
                   .xBestIndex = plan_query,
                   .xDisconnect = store_disconnect,
                   .xDestroy = store_destroy,
-                  .xOpen = cursor_open,
+                  .xOpen = store_open,
                   .xClose = cursor_close,
                   .xFilter = cursor_filter,
                   .xNext = cursor_next,
                   .xEof = cursor_eof,
                   .xColumn = cursor_column,
-                  .xUpdate = update_row,
+                  .xUpdate = store_update,
                   .xBegin = store_begin,
                   .xSync = store_sync,
                   .xCommit = store_commit,

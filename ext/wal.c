@@ -1,5 +1,7 @@
 #include "wal.h"
 
+#include "statement.h"
+
 #include <stdatomic.h>
 
 #define WAL_INDEX_VERSION 3007000
@@ -20,16 +22,8 @@ static bool is_on_unix_vfs(sqlite3 *db) {
   return vfs && strcmp(vfs->zName, "unix") == 0;
 }
 
-static bool pragma_says(sqlite3 *db, const char *sql, const char *expected) {
-  sqlite3_stmt *pragma = NULL;
-  bool says = !sqlite3_prepare_v2(db, sql, -1, &pragma, NULL) &&
-              sqlite3_step(pragma) == SQLITE_ROW &&
-              !sqlite3_stricmp((const char *)sqlite3_column_text(pragma, 0), expected);
-  sqlite3_finalize(pragma);
-  return says;
-}
-
-void wal_inspect(WalWatch *watch, sqlite3 *db) {
+void wal_inspect(WalWatch *watch, Connection *connection) {
+  sqlite3 *db = connection->db;
   if (watch->locked_reads < READS_BEFORE_ASKING) {
     watch->locked_reads++;
     return;
@@ -39,10 +33,9 @@ void wal_inspect(WalWatch *watch, sqlite3 *db) {
   const char *file = sqlite3_db_filename(db, "main");
   *watch = (WalWatch){.locked_reads = READS_BEFORE_ASKING, .journal = journal};
   watch->is_usable = is_on_unix_vfs(db) && file && *file && !sqlite3_db_readonly(db, "main") &&
-                     sqlite3_stricmp(sqlite3_uri_parameter(file, "cache"), "shared") != 0 &&
                      !sqlite3_uri_parameter(file, "readonly_shm") &&
-                     pragma_says(db, "PRAGMA main.journal_mode", "wal") &&
-                     pragma_says(db, "PRAGMA main.locking_mode", "normal");
+                     statement_pragma_is(connection, "main", "journal_mode", "wal") &&
+                     statement_pragma_is(connection, "main", "locking_mode", "normal");
 }
 
 /* Other threads write these words under SQLite's own protocol, which no sanitizer can see. */
@@ -52,10 +45,16 @@ __attribute__((no_sanitize("thread"))) static void copy_header(const volatile ui
     header->words[i] = shared[i];
 }
 
+/* A lock that is taken after a deferred BEGIN, or while any database is in use, stays until that
+ * transaction ends, and gives it its snapshot. */
+static bool would_keep_lock(sqlite3 *db) {
+  return !sqlite3_get_autocommit(db) || sqlite3_txn_state(db, NULL) != SQLITE_TXN_NONE;
+}
+
 bool wal_read_header(const WalWatch *watch, sqlite3 *db, WalHeader *header) {
   /* Out of WAL mode the pager names its rollback journal, which never has the WAL's address. */
   if (!watch->is_usable || main_pointer(db, SQLITE_FCNTL_JOURNAL_POINTER) != watch->journal ||
-      sqlite3_txn_state(db, "main") != SQLITE_TXN_NONE || !is_on_unix_vfs(db)) {
+      would_keep_lock(db) || !is_on_unix_vfs(db)) {
     return false;
   }
   /* The mapping is asked for each time, as leaving WAL mode and returning moves it. */

@@ -22,11 +22,12 @@ typedef struct {
   bool is_usable;
   bool is_armed;
   WalHeader header;
+  unsigned data_version; /* of the locked read that followed the copying of `header` */
 } WalWatch;
 
 /* Copies the header. False in a transaction, or if it cannot be relied on. */
 bool wal_read_header(const WalWatch *watch, sqlite3 *db, WalHeader *header);
 /* Under the read lock, finds out whether the header can be relied on from now. */
-void wal_inspect(WalWatch *watch, sqlite3 *db);
+void wal_inspect(WalWatch *watch, Connection *connection);
 
 #endif

@@ -98,15 +98,14 @@ bool worker_is_here(const Worker *worker) {
   return worker->process == getpid();
 }
 
-bool worker_stop(Worker *worker) {
-  if (!worker_is_here(worker)) return false;
+void worker_stop(Worker *worker) {
+  if (!worker_is_here(worker)) return;
   worker_lock(worker);
   worker->stopping = true;
   pthread_cond_signal(&worker->wake);
   worker_unlock(worker);
   pthread_join(worker->thread, NULL);
   worker_destroy(worker);
-  return true;
 }
 
 void worker_lock(Worker *worker) {

@@ -22,8 +22,8 @@ typedef struct {
 } Worker;
 
 bool worker_start(Worker *worker, Job *job, void *state, int64_t first_wait_ms);
-/* Waits for the job to end. In a forked child it does nothing and returns false. */
-bool worker_stop(Worker *worker);
+/* Waits for the job to end. In a forked child it does nothing. */
+void worker_stop(Worker *worker);
 /* False in a forked child, which must not take the lock. */
 bool worker_is_here(const Worker *worker);
 

@@ -28,6 +28,7 @@
 #   execsql SQL ?CONNECTION?           The rows, flattened. SQL sees the caller's variables.
 #   catchsql SQL ?CONNECTION?          {0 ROWS} or {1 MESSAGE}.
 #   stat FIELD ?STORE? ?CONNECTION?    One field of ttl_stats; STORE defaults to s.
+#   warm_gets CONNECTION ?STORE?       Reads often enough that the next get may skip the WAL's lock.
 #   memory_used, pages_used            The bytes that SQLite holds; the pages in use in `db`.
 #   series COUNT                       SQL for a table with one column, i = 1..COUNT.
 #   shell FILE SCRIPT                  The output of the sqlite3 shell, with the extension loaded.
@@ -125,6 +126,16 @@ proc catchsql {sql {connection db}} {
 
 proc stat {field {store s} {connection db}} {
   lindex [$connection eval {SELECT json_extract(ttl_stats($store), '$.' || $field)}] 0
+}
+
+proc warm_gets {connection {store s}} {
+  $connection eval [harness::warming_sql $store 253402300799]
+  return
+}
+
+# These reads miss, and count for nothing.
+proc harness::warming_sql {store time} {
+  return "SELECT [join [lrepeat 10 "ttl_get_at(NULL, $time, '$store')"] {, }]"
 }
 
 proc memory_used {} {

@@ -158,20 +158,72 @@ static int old_version(void) {
   return 3039004;
 }
 
+/* Also opens a connection without the extension. */
+static sqlite3_api_routines copy_of_api(sqlite3 **db) {
+  sqlite3_auto_extension((void (*)(void))note_api);
+  *db = open_plain(":memory:");
+  sqlite3_reset_auto_extension();
+  return *real_api;
+}
+
+static sqlite3_loadext_entry entry_point(void) {
+  sqlite3_loadext_entry init;
+  *(void **)&init = dlsym(dlopen(library_path(), RTLD_NOW), "sqlite3_ttlstore_init");
+  return init;
+}
+
 static void refuse_old_sqlite(int unused) {
   (void)unused;
   static sqlite3_api_routines old_api;
-  sqlite3_auto_extension((void (*)(void))note_api);
-  sqlite3 *db = open_plain(":memory:");
-  sqlite3_reset_auto_extension();
-  old_api = *real_api;
+  sqlite3 *db;
+  old_api = copy_of_api(&db);
   old_api.libversion_number = old_version;
-  __typeof__(&note_api) init;
-  *(void **)&init = dlsym(dlopen(library_path(), RTLD_NOW), "sqlite3_ttlstore_init");
+  sqlite3_loadext_entry init = entry_point();
   char *error = NULL;
   if (!init(db, NULL, &old_api) || !init(db, &error, &old_api) || !strstr(error, "needs SQLite"))
     exit(1);
   sqlite3_free(error);
+  close_database(db);
+}
+
+/* A second copy of SQLite in the process would have a table of its own. */
+static void check_second_sqlite(void) {
+  sqlite3 *first = open_host();
+  sqlite3 *second;
+  sqlite3_api_routines other_api = copy_of_api(&second);
+  char *error = NULL;
+  check(entry_point()(second, &error, &other_api) && error &&
+            strstr(error, "another copy of SQLite"),
+        "a second SQLite was not refused");
+  sqlite3_free(error);
+  check(ask(second, "SELECT ttl_version()").code, "the refused load left functions behind");
+  memset(&other_api, 0, sizeof other_api);
+  write_key(first, 2);
+  close_database(second);
+  close_database(first);
+}
+
+/* As for a key that only the host's connection has: all others read noise. */
+static sqlite3_file *file_with_key;
+
+static int read_with_key(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset) {
+  int code = real_methods(file)->xRead(file, bytes, size, offset);
+  if (file_with_key && file != file_with_key) memset(bytes, 0xa5, (size_t)size);
+  return code;
+}
+
+static void require_key(sqlite3_io_methods *methods) {
+  methods->xRead = read_with_key;
+}
+
+static void check_encrypted_file(void) {
+  patch_files(require_key);
+  sqlite3 *db = open_host();
+  must(db, "CREATE VIRTUAL TABLE w USING ttlstore(clock=wall)");
+  sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file_with_key);
+  expect_error(ask(db, "SELECT ttl_reaper(1, 'w')"), SQLITE_ERROR, "*encrypted*ttl_sweep*",
+               "a reaper with no key");
+  file_with_key = NULL;
   close_database(db);
 }
 
@@ -222,6 +274,8 @@ void run_fixture(void) {
   check_closing(NAMED(finalize_all_and_close));
   check_closing(NAMED(close_twice));
   check_closing(NAMED(drop_modules_and_close));
+  check_second_sqlite();
   check_first_version_vfs();
+  check_encrypted_file();
   check_single_threaded();
 }

@@ -4,6 +4,7 @@
  */
 #include "kit/fixture.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -169,6 +170,54 @@ static void check_changes_of_mode(void) {
   close_database(db);
 }
 
+static void check_old_read_in_shared_cache(bool by_flag) {
+  start_database("wal");
+  sqlite3 *writer = open_shared(), *siblings[2];
+  must(writer, "SELECT ttl_set(1, 7, 0)");
+  sqlite3_enable_shared_cache(!by_flag);
+  for (int i = 0; i < 2; i++) {
+    sqlite3_open_v2(DATABASE, &siblings[i],
+                    SQLITE_OPEN_READWRITE | (by_flag ? SQLITE_OPEN_SHAREDCACHE : 0), NULL);
+    sqlite3_db_config(siblings[i], SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, NULL);
+    load_library(siblings[i]);
+  }
+  sqlite3_enable_shared_cache(false);
+  check(reads_take_locks(siblings[0]), "reads in a shared cache should take the lock");
+  must(siblings[1], "BEGIN; SELECT * FROM sqlite_master");
+  must(writer, "SELECT ttl_delete(1, 0)");
+  expect(ask(siblings[0], "SELECT ttl_get(1, 0)"), "7", "a get under a sibling's old read");
+  must(siblings[1], "COMMIT");
+  expect(ask(siblings[0], "SELECT ttl_get(1, 0)"), "NULL", "a get after a sibling's old read");
+  for (int i = 0; i < 2; i++) close_database(siblings[i]);
+  close_database(writer);
+}
+
+/* Only a SQLite built with SQLITE_ENABLE_SNAPSHOT has these functions. */
+static void check_chosen_snapshot(void) {
+  __typeof__(&sqlite3_snapshot_get) get;
+  __typeof__(&sqlite3_snapshot_open) open;
+  void *program = dlopen(NULL, RTLD_NOW);
+  *(void **)&get = dlsym(program, "sqlite3_snapshot_get");
+  *(void **)&open = dlsym(program, "sqlite3_snapshot_open");
+  if (!get || !open) {
+    puts("this SQLite has no sqlite3_snapshot_open() to test");
+    return;
+  }
+  start_database("wal");
+  sqlite3 *db = open_shared();
+  sqlite3_snapshot *old = NULL;
+  must(db, "SELECT ttl_set(1, 'old', 0); BEGIN");
+  check(!get(db, "main", &old), "cannot take a snapshot");
+  must(db, "COMMIT; SELECT ttl_set(1, 'new', 0)");
+  check(!reads_take_locks(db), "reads should start with no lock");
+  must(db, "BEGIN");
+  check(!open(db, "main", old), "cannot open the snapshot");
+  expect(ask(db, "SELECT ttl_get(1, 0); COMMIT; SELECT ttl_get(1, 0)"), "old new",
+         "gets in and after a snapshot");
+  sqlite3_free(old);
+  close_database(db);
+}
+
 /* As when a writer is half way through the header, or the index is being rebuilt. */
 static void check_unsettled_header(void) {
   start_database("wal");
@@ -194,6 +243,9 @@ void run_fixture(void) {
   use_library("tiny");
   check_conditions();
   check_changes_of_mode();
+  check_old_read_in_shared_cache(true);
+  check_old_read_in_shared_cache(false);
+  check_chosen_snapshot();
   check_unsettled_header();
 
   stress("tiny", short_or_long(1000, 100000));

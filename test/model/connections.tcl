@@ -124,6 +124,15 @@ namespace eval connections {
     if {$needed eq "writer"} {steps::follow_evictions}
   }
 
+  proc end_of_time {} {
+    expr {[setup clock] eq "wall" ? 253402300799 : 9223372036854775807}
+  }
+
+  # After this, the current connection's gets take no lock until something has changed.
+  proc warm {} {
+    if {[is_shared]} {sql [harness::warming_sql [store] [end_of_time]]}
+  }
+
   proc dismiss_visitor {} {
     variable VISITOR
     if {[info exists ::connections::role($VISITOR)] && [transactions::owner] ne $VISITOR} {

@@ -32,6 +32,7 @@ namespace eval steps {
       if {$function eq "get"} {model::touch $key $time}
       list [model::value $key $time]
     }
+    if {[chance 50]} connections::warm
   }
 
   proc look_up {} {

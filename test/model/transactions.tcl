@@ -109,7 +109,9 @@ namespace eval steps {
       sql COMMIT
       dict unset transactions::snapshots $connection
     } else {
-      sql "BEGIN; PRAGMA [connections::schema].schema_version"
+      connections::warm
+      sql "BEGIN; [pick [list "PRAGMA [connections::schema].schema_version" \
+        "SELECT [call get_at NULL [connections::end_of_time]]"]]"
       dict set transactions::snapshots $connection [model::save]
     }
   }
