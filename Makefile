@@ -3,7 +3,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow
-BASE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Isrc $(WARNINGS) $(CPPFLAGS)
+BASE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Isrc -Iext $(WARNINGS) $(CPPFLAGS)
 
 ifeq ($(shell uname -s),Darwin)
 SUFFIX ?= dylib
@@ -14,8 +14,10 @@ SUFFIX ?= so
 SHARED_FLAGS ?= -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete
 endif
 
-SOURCES = $(sort $(wildcard src/*.c)) $(sort $(wildcard ext/*.c))
-HEADERS = $(wildcard src/*.h ext/*.h)
+# The other folders of ext/ hold the language packages.
+FOLDERS = src src/* ext/host ext/sql ext
+SOURCES = $(foreach folder,$(FOLDERS),$(sort $(wildcard $(folder)/*.c)))
+HEADERS = $(wildcard $(addsuffix /*.h,$(FOLDERS)))
 VERSION = $(shell sed -n 's/.*define TTLSTORE_VERSION "\(.*\)"/\1/p' ext/ttlstore.h)
 LIBRARY = $(BUILD)/ttlstore.$(SUFFIX)
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libxxhash-dev
@@ -24,9 +26,9 @@ BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libxxhash-dev
 all: $(LIBRARY)
 
 # Variants of the library for tests, each in a folder of its own. Tiny nodes make a few keys go
-# through every kind of compaction.
-SANITIZE = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-TINY = -DTTL_NODE_BYTES=256
+# through every kind of compaction. Only these variants check assertions.
+SANITIZE = -O1 -DTTL_ASSERTS -fsanitize=address,undefined -fno-sanitize-recover=all
+TINY = -DTTL_NODE_BYTES=256 -DTTL_ASSERTS
 $(BUILD)/tiny/ttlstore.$(SUFFIX): VARIANT = $(TINY)
 $(BUILD)/asan/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE)
 $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
@@ -39,11 +41,11 @@ $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 
 # `make -j lint` is quicker. The Python, JavaScript and shell of the packages have `lint-packages`.
 C_FILES = $(SOURCES) $(HEADERS) $(wildcard test/*.[ch] test/*/*.[ch] test/*/*/*.[ch])
-LINT_FLAGS = $(BASE_FLAGS) -Iext
+LINT_FLAGS = $(BASE_FLAGS) -DTTL_ASSERTS
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run .ci/need
-	! grep -n '#include <sqlite' src/*
+	! grep -rn '#include <sqlite' src
 
 $(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)

@@ -57,6 +57,14 @@ typedef struct {
     if (tried) return tried;                                                                       \
   } while (0)
 
+/* States a precondition or an invariant. Only test builds check it: a release never aborts. */
+#ifdef TTL_ASSERTS
+#include <assert.h>
+#define TTL_ASSERT(condition) assert(condition)
+#else
+#define TTL_ASSERT(condition) ((void)0)
+#endif
+
 /* ---- Values ---- */
 
 typedef enum { TTL_NULL, TTL_INTEGER, TTL_REAL, TTL_TEXT, TTL_BLOB } TtlType;

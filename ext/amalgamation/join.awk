@@ -1,4 +1,5 @@
 # Joins the C files named as arguments into one, with each header in the place of its first include.
+# An include names its header from src/ or from ext/, as in "host/handle.h".
 # The variable xxhash is the path of xxhash.h, which goes in as it is, licence and all.
 
 function is_file(path,    line, found) {

@@ -42,7 +42,7 @@ IS_LONG = $(filter long,$(FORM))
 # The short forms would spend longer optimizing than they would gain.
 OPTIMIZE = $(if $(IS_LONG),-O1,-O0)
 FLAGS_address = $(SANITIZE) $(OPTIMIZE)
-FLAGS_thread = -fsanitize=thread $(OPTIMIZE)
+FLAGS_thread = -DTTL_ASSERTS -fsanitize=thread $(OPTIMIZE)
 FLAGS_fuzz = $(FLAGS_address) -fsanitize=fuzzer-no-link
 FLAGS_counted = --coverage -fprofile-update=atomic -O0 -Wl,--exclude-libs,libgcov.a
 
@@ -55,13 +55,14 @@ $(foreach folder,$(SANITIZED) $(COVERAGE),$(eval $(call instrument,$(folder))))
 $(addsuffix /%,$(SANITIZED)): private override CC = clang
 
 # A broken copy has an access.c of its own, which the compiler finds first.
+BROKEN_SOURCE = ext/access.c
 BROKEN = $(patsubst test/fault/%.sed,$(FAULTS)/%/ttlstore.$(SUFFIX),$(wildcard test/fault/broken/*))
-$(BROKEN): VARIANT = -iquote ext -O0 $(TINY)
-$(foreach library,$(BROKEN),$(eval $(library): $(dir $(library))ext/access.c))
-$(FAULTS)/broken/%/ext/access.c: test/fault/broken/%.sed ext/access.c
+$(BROKEN): VARIANT = -O0 $(TINY)
+$(foreach library,$(BROKEN),$(eval $(library): $(dir $(library))$(BROKEN_SOURCE)))
+$(FAULTS)/broken/%/$(BROKEN_SOURCE): test/fault/broken/%.sed $(BROKEN_SOURCE)
 	@mkdir -p $(@D)
 	sed -f $^ >$@
-	! cmp -s $@ ext/access.c || { echo '$< no longer changes anything'; rm $@; false; }
+	! cmp -s $@ $(BROKEN_SOURCE) || { echo '$< no longer changes anything'; rm $@; false; }
 
 # ---- Programs ----
 # Their own code is compiled once, and linked with the runtime that a library needs.
