@@ -6,9 +6,9 @@
 
 static int anchor_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                           sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv, (void)error;
-  static const Layout layout = {"CREATE TABLE x(unused)", {FIELD_NONE}};
-  TRY(table_new(connection, &layout, table));
+  (void)argc, (void)argv, (void)error;
+  TRY(sqlite3_declare_vtab(db, "CREATE TABLE x(unused)"));
+  TRY(table_new(connection, NULL, table));
   ((Connection *)connection)->anchored = true;
   return SQLITE_OK;
 }

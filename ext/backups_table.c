@@ -1,16 +1,18 @@
 /* The table-valued function ttl_backups([store]). It copies its few rows when it starts. */
 #include "access.h"
 #include "convert.h"
+#include "declaration.h"
 #include "failure.h"
 #include "plan.h"
 #include "status.h"
 
 enum { BACKUP_TIME, BACKUP_KEYS, BACKUP_STORE };
 
-/* `keys` is its value: counting them loads the whole store, so that waits for a plan that uses it.
- */
-static const Layout backups_layout = {"CREATE TABLE x(time NUMERIC, keys INTEGER, store HIDDEN)",
-                                      {FIELD_NONE, FIELD_VALUE, FIELD_STORE}};
+#define DECLARE_BACKUPS(time, ...) "CREATE TABLE x(time " time ", keys INTEGER, store HIDDEN)"
+
+/* Counting keys is slow, so `keys` stands as the value, which a plan says whether it uses. */
+static const Layout backups_layout = {DECLARATIONS(DECLARE_BACKUPS),
+                                      {FIELD_BACKUP_TIME, FIELD_VALUE, FIELD_STORE}};
 
 typedef struct {
   sqlite3_vtab_cursor base;
@@ -22,7 +24,7 @@ typedef struct {
 static int backups_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                            sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv, (void)error;
-  return table_new(connection, &backups_layout, table);
+  return table_new_function(connection, &backups_layout, table);
 }
 
 static int backups_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
@@ -46,15 +48,19 @@ static int backups_close(sqlite3_vtab_cursor *cursor) {
   return SQLITE_OK;
 }
 
-static int copy_backups(BackupCursor *cursor, bool with_keys) {
+static int copy_backups(BackupCursor *cursor, int flags) {
+  Connection *connection = cursor->link->connection;
   TtlStore *store = cursor->link->store;
+  TRY(declaration_check((Table *)cursor->base.pVtab, cursor->link, flags));
+  connection->scan_present = ttl_present(store, connection_time_ms(connection));
   size_t count = ttl_backup_count(store);
   if (!count) return SQLITE_OK;
   cursor->times = sqlite3_malloc64(2 * count * sizeof *cursor->times);
-  if (!cursor->times) return fail_for_memory(cursor->link->connection);
+  if (!cursor->times) return fail_for_memory(connection);
   for (size_t i = 0; i < count; i++) cursor->times[i] = ttl_backup_time(store, i);
   cursor->keys = cursor->times + count;
-  if (with_keys) TRY(status_code(cursor->link, ttl_backup_sizes(store, cursor->keys)));
+  if (flags & PLAN_USES_VALUE)
+    TRY(status_code(cursor->link, ttl_backup_sizes(store, cursor->keys)));
   cursor->count = count;
   return SQLITE_OK;
 }
@@ -64,7 +70,7 @@ static int list_backups(BackupCursor *cursor, int flags, const char *terms, sqli
   TRY(table_take_store(((Table *)cursor->base.pVtab)->connection, flags, terms, argv,
                        &cursor->link));
   TRY(access_enter(cursor->link));
-  return access_leave(cursor->link, copy_backups(cursor, flags & PLAN_USES_VALUE));
+  return access_leave(cursor->link, copy_backups(cursor, flags));
 }
 
 static int backups_filter(sqlite3_vtab_cursor *cursor, int flags, const char *terms, int argc,

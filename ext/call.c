@@ -3,6 +3,7 @@
 #include "access.h"
 #include "anchor.h"
 #include "convert.h"
+#include "declaration.h"
 #include "failure.h"
 #include "options.h"
 #include "quantity.h"
@@ -25,7 +26,7 @@ static int read_lease(const Call *call, int64_t *lease) {
 static int read_window(const Call *call, int64_t *window) {
   TtlValue value;
   TRY(read_value(call->link->connection, call->arguments[ARG_WINDOW], &value));
-  if (quantity_scale(&value, 1, false, window) && !*window) return SQLITE_OK;
+  if (quantity_span(&value, link_has_wall_clock(call->link), window) && !*window) return SQLITE_OK;
   return read_duration(call->link, call->arguments[ARG_WINDOW], "window", window);
 }
 
@@ -68,9 +69,7 @@ static int read_arguments(const Call *call, TtlRequest *request, TtlOptions *opt
   TRY(read_value(connection, arguments[ARG_VALUE], &request->value));
   TRY(read_duration(link, arguments[ARG_TTL], "ttl", &request->ttl));
   request->has_expires = !is_null(arguments[ARG_EXPIRES]);
-  if (request->has_expires) {
-    TRY(read_time(link, arguments[ARG_EXPIRES], "expires", &link->sample.ms, &request->expires));
-  }
+  if (request->has_expires) TRY(read_deadline(link, arguments[ARG_EXPIRES], &request->expires));
   if (call->op != TTL_CONFIGURE) return read_number(call, request);
 
   TtlValue name;
@@ -112,7 +111,9 @@ int call_run(Call *call) {
     call->link->busy = true;
     code = SQLITE_OK;
   }
-  return code ? code : access_leave(call->link, run_inside(call));
+  TRY(code);
+  TRY(access_leave(call->link, run_inside(call)));
+  return call->op == TTL_CONFIGURE ? declaration_follow(call->link) : SQLITE_OK;
 }
 
 /* The INSERT takes the write lock, enrols the table, and commits if nothing else is open. */

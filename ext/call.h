@@ -33,18 +33,18 @@ typedef enum {
 
 typedef struct {
   TtlOp op;
-  sqlite3_value *arguments[ROLES]; /* NULL where left out */
-  sqlite3_context *context;        /* gets the result; NULL for a statement */
+  sqlite3_value *arguments[ROLES]; /* An argument that was left out is NULL. */
+  sqlite3_context *context;        /* This gets the result. It is NULL for an INSERT. */
   Link *link;
   bool bad_argument;
-  bool arrived; /* at xUpdate */
+  bool arrived; /* The call has reached xUpdate. */
 } Call;
 
 const char *role_name(Role role);
 
-/* Inside the engine. `options` is room for those of a TTL_CONFIGURE. */
+/* Call this after access_enter(). A TTL_CONFIGURE request will point at `options`. */
 int call_to_request(Call *call, TtlRequest *request, TtlOptions *options);
-/* Does the call on an enrolled link. */
+/* Does the call on a link that has joined the transaction. */
 int call_run(Call *call);
 /* Does a function's call, through an INSERT unless the link is already in an open transaction. */
 int call_submit(Call *call);

@@ -25,6 +25,12 @@ typedef struct {
   TestClock test_clock;
   Loan loans[LOANS];
 
+  bool has_wall_clock;        /* Some store has been seen to have it (declaration.h). */
+  int64_t scan_present;       /* The collations read 'now' as this, the latest scan's present. */
+  uint64_t unread_comparands; /* This counts the texts that the collations could not read. */
+  int collation_failure;      /* A collation cannot fail, so it leaves its code for the scan. */
+  bool is_updating;           /* An UPDATE has written a row since a scan last named one. */
+
   Link *links;
   uint64_t links_made;
   uint64_t naming;     /* changes whenever a name may have come to mean another store */

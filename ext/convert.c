@@ -1,10 +1,13 @@
 #include "convert.h"
 
+#include "dates.h"
 #include "failure.h"
 #include "quantity.h"
-#include "statement.h"
 
 #define SHOWN_BYTES 60
+/* Once the clock is past 2001, a deadline before March 1973 is three years or less of ttl. */
+#define MODERN_CLOCK_MS INT64_C(1000000000000)
+#define LONGEST_MISTAKEN_TTL_MS INT64_C(100000000000)
 
 int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
   switch (sql ? sqlite3_value_type(sql) : SQLITE_NULL) {
@@ -24,7 +27,7 @@ int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
     return SQLITE_OK;
   case SQLITE_BLOB:
     *value = (TtlValue){TTL_BLOB, .size = (size_t)sqlite3_value_bytes(sql)};
-    /* So that a huge zeroblob() is refused without being filled in. */
+    /* Returning early lets a huge zeroblob() be refused without being filled in. */
     if (!value->size || value->size > TTL_MAX_VALUE_BYTES) return SQLITE_OK;
     value->bytes = sqlite3_value_blob(sql);
     return value->bytes ? SQLITE_OK : fail_for_memory(connection);
@@ -92,21 +95,6 @@ int read_duration(Link *link, sqlite3_value *sql, const char *what, int64_t *dur
                         &value);
 }
 
-static int read_date(Connection *connection, sqlite3_stmt **date, TtlValue text, bool *is_date,
-                     int64_t *time) {
-  TRY(statement_prepare(connection, date, "SELECT round((julianday(?) - 2440587.5) * 86400000)"));
-  text = text_trimmed(text);
-  sqlite3_bind_text(*date, 1, (const char *)text.bytes, (int)text.size, SQLITE_STATIC);
-  int code = sqlite3_step(*date) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
-  /* SQLite puts a bare time of day in the year 2000, which nobody means by a deadline. */
-  bool has_day = text.size < 3 || text.bytes[2] != ':';
-  *is_date = has_day && sqlite3_column_type(*date, 0) != SQLITE_NULL;
-  *time = sqlite3_column_int64(*date, 0);
-  sqlite3_reset(*date);
-  sqlite3_clear_bindings(*date);
-  return code;
-}
-
 int read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *sql,
                    const char *what, int64_t *time) {
   TtlValue value, number;
@@ -120,10 +108,12 @@ int read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *s
                           "Unix seconds (not milliseconds) in the years 0 to 9999", &value);
   }
   bool is_date = false;
-  if (value.type == TTL_TEXT) TRY(read_date(connection, date, value, &is_date, time));
+  if (value.type == TTL_TEXT) TRY(date_read(connection, date, value, &is_date, time));
   if (is_date) return SQLITE_OK;
   return fail_for_value(connection, what,
-                        "'now', Unix seconds or a date such as '2030-01-31 12:00:00'", &value);
+                        "'now', Unix seconds or a date such as '2030-01-31 12:00:00' (in UTC, or "
+                        "with an offset such as +01:00)",
+                        &value);
 }
 
 /* `value` is NULL if it was left out. */
@@ -149,6 +139,23 @@ int read_time(Link *link, sqlite3_value *sql, const char *what, const int64_t *s
   }
   *time = ttl_present(link->store, sample_ms ? *sample_ms : connection_time_ms(connection));
   return SQLITE_OK;
+}
+
+int read_deadline(Link *link, sqlite3_value *sql, int64_t *expires) {
+  TtlValue value;
+  int64_t ms;
+  TRY(read_value(link->connection, sql, &value));
+  bool is_duration = false;
+  if (link_has_wall_clock(link) && quantity_scale(&value, 1000, true, &ms)) {
+    is_duration =
+        ms < LONGEST_MISTAKEN_TTL_MS && ttl_present(link->store, link->sample.ms) > MODERN_CLOCK_MS;
+  } else if (link_has_wall_clock(link) && value.type == TTL_TEXT) {
+    is_duration = quantity_duration(&value, true, &ms);
+  }
+  if (!is_duration) return read_time(link, sql, "expires", &link->sample.ms, expires);
+  fail_for_value(link->connection, "expires", "a date or Unix seconds", &value);
+  fail_further(link->connection, "; for a duration from now, set ttl instead");
+  return SQLITE_ERROR;
 }
 
 int fail_for_wall_write(Connection *connection, const TtlValue *now) {
@@ -194,6 +201,17 @@ TtlValue time_value(const Link *link, int64_t time) {
   int64_t unit = link_has_wall_clock(link) ? 1000 : 1;
   if (time % unit) return (TtlValue){TTL_REAL, sizeof(double), .real = (double)time / (double)unit};
   return (TtlValue){TTL_INTEGER, sizeof time, .integer = time / unit};
+}
+
+TimeText time_text(const Link *link, int64_t time) {
+  TimeText out;
+  TtlValue value = time_value(link, time);
+  if (value.type == TTL_REAL) {
+    sqlite3_snprintf(sizeof out.text, out.text, "%.3f", value.real);
+  } else {
+    sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)value.integer);
+  }
+  return out;
 }
 
 void give_time(sqlite3_context *context, const Link *link, int64_t time) {

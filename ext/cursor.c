@@ -3,6 +3,7 @@
 #include "access.h"
 #include "columns.h"
 #include "convert.h"
+#include "declaration.h"
 #include "failure.h"
 #include "plan.h"
 #include "query.h"
@@ -17,7 +18,9 @@ int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
   Cursor *cursor = table->spare ? table->spare : sqlite3_malloc(sizeof *cursor);
   if (!cursor) return SQLITE_NOMEM;
   if (!table->spare) *cursor = (Cursor){.link = table->link};
-  cursor->has_sample = false; /* xFilter sets the rest */
+  cursor->has_sample = false; /* xFilter sets the rest. */
+  cursor->unread_comparands = table->connection->unread_comparands;
+  table->connection->collation_failure = SQLITE_OK;
   table->spare = NULL;
   *result = &cursor->base;
   return SQLITE_OK;
@@ -74,6 +77,7 @@ static int find_row_in_parts(Cursor *cursor) {
 
 static int start_inside(Cursor *cursor, const char *terms, sqlite3_value **argv) {
   Query query;
+  TRY(declaration_check(table_of(cursor), cursor->link, cursor->flags));
   TRY(query_read(cursor, terms, argv, &query));
   if (query.matches_nothing) return SQLITE_OK;
   if (cursor->parts.in_use) {
@@ -86,7 +90,7 @@ static int start_inside(Cursor *cursor, const char *terms, sqlite3_value **argv)
 }
 
 static int enter_history(Cursor *cursor, const char *terms, sqlite3_value **argv) {
-  /* Taken before the last is given up, so that a join keeps one snapshot. */
+  /* The new lock is taken before the old one is given up, so that a join keeps one snapshot. */
   Link *link;
   TRY(table_take_store(table_of(cursor)->connection, cursor->flags, terms, argv, &link));
   leave_history(cursor);
@@ -113,8 +117,15 @@ int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *terms, int a
   return table_report(base->pVtab, filter_rows(cursor, terms, argv));
 }
 
-/* Not inlined, so that counting does not pay for its stack frame. */
+static int check_collations(Connection *connection) {
+  int code = connection->collation_failure;
+  return code ? fail(connection, code, "a date could not be compared: %s", sqlite3_errstr(code))
+              : SQLITE_OK;
+}
+
+/* This is not inlined, so that counting does not pay for its stack frame. */
 __attribute__((noinline)) static int step_scan(Cursor *cursor) {
+  TRY(table_report(cursor->base.pVtab, check_collations(table_of(cursor)->connection)));
   TRY(table_report(cursor->base.pVtab, access_resume(cursor->link)));
   int code = note_row(cursor, ttl_scan_next(cursor->scan));
   code = access_leave(cursor->link, code ? code : find_row_in_parts(cursor));
@@ -152,14 +163,30 @@ static int give_value(Cursor *cursor, sqlite3_context *context) {
   return SQLITE_OK;
 }
 
+/* SQLite asks for a row's name once the row has passed the WHERE clause of an UPDATE or DELETE. A
+ * collation cannot fail, so this is where a mistyped date is stopped from choosing the rows. */
 static int give_row_name(const Cursor *cursor, sqlite3_context *context) {
-  const TtlValue *key = &cursor->row->key;
+  Connection *connection = cursor->link->connection;
+  TRY(check_collations(connection));
+  if (cursor->unread_comparands != connection->unread_comparands) {
+    return fail(connection, SQLITE_ERROR,
+                "a time or ttl is compared with text that cannot be read; write a date such as "
+                "'2030-01-31 12:00:00', or for ttl a duration such as '30m'");
+  }
+  connection->is_updating = false;
+  const TtlVersion *row = cursor->row;
+  const TtlValue *key = &row->key;
   bool has_now = cursor->has_now && !cursor->now_is_present, has_bytes = key->type >= TTL_TEXT;
-  RowName name = {has_now ? cursor->time : 0, has_bytes ? 0 : key->integer, has_now,
-                  (int32_t)key->type};
+  bool has_deadline = cursor->flags & PLAN_UPDATE && row->has_end;
+  RowName name = {.now = has_now ? cursor->time : 0,
+                  .number = has_bytes ? 0 : key->integer,
+                  .ttl = has_deadline ? row->ttl : 0,
+                  .expires = has_deadline ? row->end : 0,
+                  .has_now = has_now,
+                  .key_type = (int32_t)key->type};
   size_t size = sizeof name + (has_bytes ? key->size : 0);
   uint8_t *bytes = sqlite3_malloc64(size);
-  if (!bytes) return fail_for_memory(cursor->link->connection);
+  if (!bytes) return fail_for_memory(connection);
   memcpy(bytes, &name, sizeof name);
   if (size > sizeof name) memcpy(bytes + sizeof name, key->bytes, key->size);
   sqlite3_result_blob64(context, bytes, size, sqlite3_free);
@@ -171,8 +198,7 @@ static bool is_being_echoed(const Cursor *cursor) {
 }
 
 static void give_echo(const Cursor *cursor, sqlite3_context *context) {
-  const TtlVersion *row = cursor->row;
-  RowEcho echo = {cursor->fields_read, row->ttl, row->has_end ? row->end : 0};
+  RowEcho echo = {cursor->fields_read, ECHO_MARKER};
   if (is_being_echoed(cursor)) sqlite3_result_blob(context, &echo, sizeof echo, SQLITE_TRANSIENT);
 }
 

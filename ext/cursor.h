@@ -7,22 +7,23 @@
 
 struct Cursor {
   sqlite3_vtab_cursor base;
-  Link *link; /* for ttl_history, held from xFilter on */
+  Link *link; /* For ttl_history, xFilter finds this and the cursor holds it. */
   TtlScan *scan;
-  int flags; /* of plan.h */
+  int flags; /* These are the PLAN_ flags. */
 
   bool has_sample;
   int64_t sample_ms;
-  bool has_now, now_is_present; /* the query gave `now`; it gave 'now' */
+  bool has_now, now_is_present; /* The query gave `now`, and gave it as the word 'now'. */
   int64_t time;
 
+  uint64_t unread_comparands; /* This was the connection's count when the cursor was opened. */
   Parts parts;
 
   /* While counting there is no scan, until a column turns out to be wanted after all. */
   bool counting;
   int64_t position, count;
   const TtlVersion *row;
-  unsigned fields_read; /* of this row, since its name was */
+  unsigned fields_read; /* This has a bit for each field read since the row's name was. */
 };
 
 int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);

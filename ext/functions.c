@@ -21,6 +21,7 @@ static const Function functions[] = {
   {"ttl_stats",       run_stats,   READER, 0,               0, {ARG_STORE}},
   {"ttl_check",       run_check,   READER, 0,               0, {ARG_STORE}},
   {"ttl_set",         call_submit, WRITER, TTL_SET,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
+  {"ttl_add",         call_submit, WRITER, TTL_ADD,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
   {"ttl_delete",      call_submit, WRITER, TTL_DELETE,      2, {ARG_KEY, ARG_NOW, ARG_STORE}},
   {"ttl_renew",       call_submit, WRITER, TTL_RENEW,       2, {ARG_KEY, ARG_NOW, ARG_STORE}},
   {"ttl_incr",        call_submit, WRITER, TTL_INCR,        4, {ARG_KEY, ARG_DELTA, ARG_NOW, ARG_TTL, ARG_STORE}},
@@ -127,7 +128,7 @@ int functions_register(Connection *connection) {
                           call_function));
   }
   TRY(register_function(connection, "ttl_test_clock", -1, WRITER, NULL, call_test_clock));
-  /* Last, so that finding it shows that the others are there. */
+  /* This comes last, so that finding it shows that the others are there. */
   return register_function(connection, "ttl_version", -1, READER, NULL, call_version);
 }
 

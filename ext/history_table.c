@@ -3,14 +3,17 @@
 #include "cursor.h"
 #include "plan.h"
 
+#define DECLARE_HISTORY(time, ...)                                                                 \
+  "CREATE TABLE x(key, value, since " time ", until " time ", reason TEXT, store HIDDEN)"
+
 static const Layout history_layout = {
-    "CREATE TABLE x(key, value, since NUMERIC, until NUMERIC, reason TEXT, store HIDDEN)",
+    DECLARATIONS(DECLARE_HISTORY),
     {FIELD_KEY, FIELD_VALUE, FIELD_SINCE, FIELD_END, FIELD_REASON, FIELD_STORE}};
 
 static int history_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                            sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv, (void)error;
-  return table_new(connection, &history_layout, table);
+  return table_new_function(connection, &history_layout, table);
 }
 
 int history_register(Connection *connection) {

@@ -9,6 +9,7 @@
 #include "install.h"
 
 #include "anchor.h"
+#include "collation.h"
 #include "functions.h"
 #include "module.h"
 #include "ttlstore.h"
@@ -50,6 +51,7 @@ int install_extension(sqlite3 *db, Connection **connection) {
   *connection = connection_new(db);
   if (!*connection) return SQLITE_NOMEM;
   int code = register_modules(*connection);
+  if (!code) code = collations_register(*connection);
   if (!code) code = functions_register(*connection);
   connection_release(*connection);
   return code;

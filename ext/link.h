@@ -37,6 +37,7 @@ struct Link {
   int64_t memory_id; /* names a store in `temp`, whatever it is called; 0 for a durable one */
   uint64_t number;   /* differs between a connection's links */
   bool in_main, is_built_in;
+  bool declared_manual; /* A table of it has the manual clock's columns (declaration.h). */
   int users;    /* tables, cursors and running calls; statements last only while there are any */
   bool dropped; /* for good, so the link goes with its last user */
   sqlite3_stmt *statements[STATEMENTS];

@@ -1,6 +1,7 @@
 #include "module.h"
 
 #include "convert.h"
+#include "declaration.h"
 #include "failure.h"
 #include "lock.h"
 #include "plan.h"
@@ -11,13 +12,19 @@ int module_register(Connection *connection, const char *name, const sqlite3_modu
 }
 
 int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **result) {
-  TRY(sqlite3_declare_vtab(connection->db, layout->declaration));
   sqlite3_vtab_config(connection->db, SQLITE_VTAB_INNOCUOUS);
   Table *table = sqlite3_malloc(sizeof *table);
   if (!table) return SQLITE_NOMEM;
   *table = (Table){.connection = connection_retain(connection), .layout = layout};
   *result = &table->base;
   return SQLITE_OK;
+}
+
+int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **result) {
+  TRY(table_new(connection, layout, result));
+  int code = declaration_choose((Table *)*result);
+  if (code) table_free(*result);
+  return code;
 }
 
 int table_free(sqlite3_vtab *base) {

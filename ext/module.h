@@ -12,16 +12,19 @@ typedef struct {
   sqlite3_vtab base;
   Connection *connection;
   const Layout *layout;
-  Link *link;    /* of a store's own table; NULL for the others */
-  Cursor *spare; /* closed, and kept for the next statement along with its buffers */
+  Link *link;       /* of a store's own table; NULL for the others */
+  Cursor *spare;    /* closed, and kept for the next statement along with its buffers */
+  bool reads_dates; /* It was declared for the wall clock (declaration.h). */
   enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
 } Table;
 
 /* The module holds a reference to the connection. */
 int module_register(Connection *connection, const char *name, const sqlite3_module *module);
 
-/* Declares the table to SQLite, as safe to use from any schema. */
+/* Makes a table that is safe to use from any schema. The caller declares its columns. */
 int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **table);
+/* Makes and declares ttl_history or ttl_backups. */
+int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **table);
 int table_free(sqlite3_vtab *table);
 
 /* For ttl_history and ttl_backups: finds the store that a plan names, and locks it. On success the

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define MODEST_INTEGER INT64_C(100000000000) /* neighbours below it are told apart as numerals */
+#define MODEST_INTEGER INT64_C(100000000000) /* Below this, no numeral can equal two integers. */
 
 /* GLOB matches any key by its text. These are in the order of keys. */
 enum { PART_NUMBERS, PART_TEXT, PART_BLOBS, PATTERN_PARTS };
@@ -20,7 +20,7 @@ void parts_clear(Parts *parts) {
 
 static int add_key(Parts *parts, sqlite3_value *key) {
   size_t count = parts->count;
-  if (!(count & (count - 1))) { /* full at each power of two */
+  if (!(count & (count - 1))) { /* The array is full at each power of two. */
     sqlite3_value **keys =
         sqlite3_realloc64(parts->keys, (2 * count + 1) * sizeof(sqlite3_value *));
     if (!keys) return SQLITE_NOMEM;
@@ -82,7 +82,7 @@ int parts_from_pattern(Parts *parts, Link *link, sqlite3_value *pattern) {
 static void bound_by_prefix(const Parts *parts, size_t which, Part *part) {
   size_t size = parts->prefix_size;
   if (which == PART_NUMBERS) {
-    bool may_match = strchr("-0123456789I", parts->prefix[0]); /* I for Inf */
+    bool may_match = strchr("-0123456789I", parts->prefix[0]); /* The I is for Inf. */
     part->low = (TtlValue){TTL_REAL, sizeof(double), .real = may_match ? -INFINITY : INFINITY};
     part->high = (TtlValue){TTL_REAL, sizeof(double), .real = -part->low.real};
     return;

@@ -7,12 +7,12 @@
 
 #define PATTERN_PREFIX_BYTES 120
 
-/* Not in use when zeroed. */
+/* A zeroed struct is not in use. */
 typedef struct {
   bool in_use;
-  TtlQuery whole; /* what the parts share */
+  TtlQuery whole; /* All the parts start from this query. */
   size_t next, count;
-  sqlite3_value **keys; /* copies; NULL for a pattern */
+  sqlite3_value **keys; /* These are copies that the struct owns. A pattern has none. */
   size_t prefix_size;
   uint8_t *prefix;
 } Parts;

@@ -2,11 +2,11 @@
 
 #include "columns.h"
 
-#define MOST_TERMS 16 /* SQLite lets a table take over no more */
+#define MOST_TERMS 16 /* SQLite lets a table take over no more than this. */
 #define FULL_SCAN_ROWS 1e6
 #define KEYS_IN_A_LIST 25
 #define BOUND_SELECTIVITY 30
-/* Enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
+/* This is enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
 #define RELUCTANCE 1e7
 #define WHOLE_SCAN_RELUCTANCE 100
 #define LAST_RESORT 1e30
@@ -90,7 +90,7 @@ static void take_key_bound(Planner *planner, int constraint, char test) {
   if (test == '=' || has_term(planner, 'k', is_high ? "=<" : "=>")) return;
   if (!is_binary(planner, constraint) || !keys_sort_alike(planner->table)) return;
   take_term(planner, constraint, 'k', is_high ? '<' : '>');
-  sqlite3_value *literal; /* a number may be a CAST, which does convert */
+  sqlite3_value *literal; /* A number here may come from a CAST, which does convert keys. */
   if (is_high && !sqlite3_vtab_rhs_value(planner->info, constraint, &literal) &&
       sqlite3_value_type(literal) == SQLITE_TEXT) {
     planner->flags |= PLAN_PLAIN_KEY;
@@ -137,7 +137,7 @@ static double choose_order(Planner *planner) {
   return rows;
 }
 
-/* A bit for each field. */
+/* Returns a bit for each field that the query uses. */
 static unsigned fields_used(const Planner *planner) {
   unsigned fields = 0;
   for (int column = 0; column < STORE_COLUMNS; column++) {
@@ -154,6 +154,8 @@ static double weigh_argument(Planner *planner) {
   bool is_update = planner->info->colUsed == UINT64_MAX;
   if (is_update) planner->flags |= PLAN_UPDATE;
   if (used >> FIELD_VALUE & 1) planner->flags |= PLAN_USES_VALUE;
+  if (used & (1U << FIELD_TTL | 1U << FIELD_END | 1U << FIELD_SINCE | 1U << FIELD_BACKUP_TIME))
+    planner->flags |= PLAN_USES_TIME;
   if (planner->table->link && !(used & ~(1U << FIELD_NOW | 1U << FIELD_ROW)))
     planner->flags |= PLAN_COUNT;
   if (strpbrk(planner->terms, "nt")) return 1;
@@ -163,9 +165,10 @@ static double weigh_argument(Planner *planner) {
   return LAST_RESORT;
 }
 
-/* Only a comparison that is handed to the table can be with a date: SQLite itself puts any number
- * before any text. So steer it from plans that keep one, which includes one scan for a whole OR. It
- * splits the OR if each branch takes a term, even in vain, and looks much the cheaper. */
+/* The collations do not see a date that comes from another table's column or from a CAST, because
+ * SQLite converts neither side when both have an affinity. Only the table can compare with those,
+ * so we steer SQLite from plans that keep such a term, such as one scan for a whole OR. It splits
+ * an OR if each branch takes a term, even one that is not used, and looks much the cheaper. */
 static void steer_for_dates(Planner *planner) {
   sqlite3_index_info *info = planner->info;
   for (int i = 0; !strpbrk(planner->terms, "kes-") && i < info->nConstraint; i++) {
@@ -180,7 +183,7 @@ static void steer_for_dates(Planner *planner) {
 
 int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   Table *table = (Table *)base;
-  const Link *link = table->connection->planned = table->link;
+  table->connection->planned = table->link;
   Planner planner = {.table = table, .info = info};
   for (int i = 0; i < info->nConstraint; i++) take_equality(&planner, i);
   for (int i = 0; i < info->nConstraint; i++) take_comparison(&planner, i);
@@ -190,7 +193,7 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   /* A list costs no more than a key, or SQLite would rather split the OR that it came from. */
   info->estimatedRows = planner.flags & PLAN_KEY_LIST ? KEYS_IN_A_LIST : (sqlite3_int64)rows;
   info->estimatedCost = rows * 2 * weigh_argument(&planner);
-  if (!link || ttl_is_stale(link->store) || link_has_wall_clock(link)) steer_for_dates(&planner);
+  if (table->reads_dates) steer_for_dates(&planner);
   info->idxNum = planner.flags;
   info->idxStr = sqlite3_mprintf("%s", planner.terms);
   info->needToFreeIdxStr = true;

@@ -18,12 +18,13 @@
 enum {
   PLAN_BY_END = 1,
   PLAN_DESCENDING = 2,
-  PLAN_COUNT = 4, /* no column seems to be wanted */
+  PLAN_COUNT = 4, /* No column seems to be wanted. */
   PLAN_USES_VALUE = 8,
   PLAN_UPDATE = 16,
-  PLAN_UNREACHED = 32, /* the query mentions now or store, but its value cannot reach the scan */
-  PLAN_PLAIN_KEY = 64, /* the upper bound is literal text, which converts no key */
-  PLAN_KEY_LIST = 128  /* the key is the whole list of an IN */
+  PLAN_UNREACHED = 32, /* The query mentions now or store, but its value cannot reach the scan. */
+  PLAN_PLAIN_KEY = 64, /* The upper bound is literal text, which converts no key. */
+  PLAN_KEY_LIST = 128, /* The key's argument is the whole list of an IN. */
+  PLAN_USES_TIME = 256 /* The query uses a column that holds a time or a ttl. */
 };
 
 int plan_query(sqlite3_vtab *table, sqlite3_index_info *info);

@@ -4,9 +4,13 @@
 
 #include "connection.h"
 
-/* Any of the first three may be a number or text, in any letter case and with spaces around. */
+/* Each quantity may be a number or text, in any letter case and with spaces around it. */
 
-/* Positive: milliseconds on the wall clock, where a bare number is seconds, and otherwise ticks. */
+/* Reads a length of time, which may be zero. It gives ticks, or on the wall clock milliseconds.
+ * There a bare number is seconds, and text may also be '1h30m', 'PT1H30M' or '1 day, 1:30:00'. Only
+ * zero itself is rounded to zero. */
+bool quantity_span(const TtlValue *value, bool wall_clock, int64_t *span);
+/* The same, but it must be positive. */
 bool quantity_duration(const TtlValue *value, bool wall_clock, int64_t *duration);
 /* Positive; with `in_bytes`, KB, MB, GB and TB are taken too. */
 bool quantity_size(const TtlValue *value, bool in_bytes, int64_t *size);
@@ -18,6 +22,8 @@ bool quantity_scale(const TtlValue *number, int64_t scale, bool may_round, int64
 
 /* Whether the value is one of these words, apart from letter case and spaces around it. */
 bool text_is(const TtlValue *value, const char *words);
+/* If the text starts with `prefix`, in any letter case, this removes it and returns true. */
+bool text_take(TtlValue *text, const char *prefix);
 TtlValue text_trimmed(TtlValue text);
 TtlValue text_slice(TtlValue text, size_t start, size_t end);
 

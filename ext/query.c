@@ -91,6 +91,7 @@ int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *q
   }
   cursor->has_now = cursor->now_is_present = false;
   cursor->time = ttl_present(link->store, cursor->sample_ms);
+  if (link_has_wall_clock(link)) link->connection->scan_present = cursor->time;
 
   TtlRange any = {false, INT64_MIN, INT64_MAX};
   query->matches_nothing = false;

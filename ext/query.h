@@ -11,7 +11,7 @@ typedef struct {
   bool matches_nothing;
 } Query;
 
-/* Inside the engine. Also sets the cursor's time, and its parts. */
+/* Call this after access_enter(). It also sets the cursor's time and its parts. */
 int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *query);
 int fail_for_missing_now(Connection *connection);
 

@@ -45,11 +45,18 @@ void explain_call(Connection *connection, const Function *function, int argc,
     explain_usage(connection, function);
     return;
   }
-  fail_further(connection, "; a store's name goes last, and NULL skips an optional argument: %s(",
-               function->name);
+  /* The first message is about another store, so it goes after the call that was meant. */
+  char *cause = connection->error;
+  if (!cause) return;
+  connection->error = NULL;
+  fail(connection, SQLITE_ERROR, "the call is %s(", function->name);
   for (const Role *role = function->roles; *role != ARG_STORE; role++)
     fail_further(connection, "%s, ", role_name(*role));
-  fail_further(connection, "%Q)", store);
+  const char *prefix_end = strchr(cause, ' ');
+  fail_further(connection,
+               "%Q): a store's name goes last, and NULL skips an optional argument. As written,%s",
+               store, prefix_end ? prefix_end : cause);
+  sqlite3_free(cause);
 }
 
 int assign_arguments(Connection *connection, const Function *function, Call *call, int argc,

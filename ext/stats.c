@@ -7,62 +7,65 @@
 #include "statement.h"
 #include "status.h"
 
-static const char stats_sql[] =
-    "SELECT json_object('now', ?, 'live', ?, 'size', ?, 'versions', ?, 'backups', ?, 'memory', ?,"
-    " 'hits', ?, 'misses', ?, 'evictions', ?, 'options', json_object('max_keys', nullif(?, 0),"
-    " 'max_bytes', nullif(?, 0), 'history', ?12, 'clock', ?13, 'late', ?14,"
-    " 'jitter', printf('%g%%', ?15)), 'reaper', ?16, 'reaper_error', ?17)";
-
-enum {
-  BIND_NOW = 1,
-  BIND_HISTORY = 12,
-  BIND_CLOCK,
-  BIND_LATE,
-  BIND_JITTER,
-  BIND_REAPER,
-  BIND_REAPER_ERROR
-};
-
-static void bind_time(sqlite3_stmt *statement, int place, const Link *link, int64_t time) {
-  TtlValue value = time_value(link, time);
-  if (value.type == TTL_REAL) {
-    sqlite3_bind_double(statement, place, value.real);
-  } else {
-    sqlite3_bind_int64(statement, place, value.integer);
-  }
+/* The numbers are written into the SQL, since a host may allow a statement few parameters. Only the
+ * reaper's error is free text, and that is bound. */
+static void append_time(sqlite3_str *sql, const char *name, const Link *link, int64_t time) {
+  sqlite3_str_appendf(sql, "%Q, %s, ", name, time_text(link, time).text);
 }
 
-static void bind_word(sqlite3_stmt *statement, int place, const char *word) {
-  sqlite3_bind_text(statement, place, word, -1, SQLITE_STATIC);
+static void append_count(sqlite3_str *sql, const char *name, int64_t count) {
+  sqlite3_str_appendf(sql, "%Q, %lld, ", name, (long long)count);
 }
 
-static void bind_stats(sqlite3_stmt *statement, const Link *link, const TtlStats *stats,
-                       int64_t now) {
+static void append_options(sqlite3_str *sql, const Link *link) {
   const TtlOptions *options = ttl_options(link->store);
-  int64_t counts[] = {stats->live,       stats->size,       stats->versions, stats->backups,
-                      stats->memory,     stats->hits,       stats->misses,   stats->evictions,
-                      options->max_keys, options->max_bytes};
-  for (int i = 0; i < BIND_HISTORY - 2; i++) sqlite3_bind_int64(statement, i + 2, counts[i]);
-  if (stats->has_clock) bind_time(statement, BIND_NOW, link, now);
-  bind_word(statement, BIND_HISTORY, options->history == TTL_HISTORY_ALL ? "all" : "none");
-  if (options->history > 0) bind_time(statement, BIND_HISTORY, link, options->history);
-  bind_word(statement, BIND_CLOCK, options->wall_clock ? "wall" : "manual");
-  bind_word(statement, BIND_LATE, options->apply_late ? "apply" : "error");
-  sqlite3_bind_double(statement, BIND_JITTER, (double)options->jitter * 100 / TTL_JITTER_WHOLE);
+  sqlite3_str_appendf(
+      sql, "'options', json_object('max_keys', nullif(%lld, 0), 'max_bytes', nullif(%lld, 0), ",
+      (long long)options->max_keys, (long long)options->max_bytes);
+  if (options->history > 0) {
+    append_time(sql, "history", link, options->history);
+  } else {
+    sqlite3_str_appendf(sql, "'history', %Q, ",
+                        options->history == TTL_HISTORY_ALL ? "all" : "none");
+  }
+  sqlite3_str_appendf(
+      sql, "'clock', %Q, 'late', %Q, 'jitter', '%g%%'), ", options->wall_clock ? "wall" : "manual",
+      options->apply_late ? "apply" : "error", (double)options->jitter * 100 / TTL_JITTER_WHOLE);
+}
+
+/* The caller frees the result, which is NULL if memory ran out. */
+static char *stats_sql(const Link *link, const TtlStats *stats, int64_t now, int64_t reaper_ms) {
+  sqlite3_str *sql = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(sql, "SELECT json_object('now', %s, ",
+                      stats->has_clock ? time_text(link, now).text : "NULL");
+  append_count(sql, "live", stats->live);
+  append_count(sql, "size", stats->size);
+  append_count(sql, "versions", stats->versions);
+  append_count(sql, "backups", stats->backups);
+  append_count(sql, "memory", stats->memory);
+  append_count(sql, "hits", stats->hits);
+  append_count(sql, "misses", stats->misses);
+  append_count(sql, "evictions", stats->evictions);
+  append_options(sql, link);
+  sqlite3_str_appendf(sql, "'reaper', nullif(%s, 0), 'reaper_error', ?)",
+                      time_text(link, reaper_ms).text);
+  return sqlite3_str_finish(sql);
 }
 
 int stats_give(Link *link, void *context) {
   Connection *connection = link->connection;
   int64_t now = ttl_present(link->store, connection_time_ms(connection));
   TtlStats stats;
-  sqlite3_stmt *statement = NULL;
   TRY(status_code(link, ttl_stats(link->store, now, &stats)));
-  TRY(statement_prepare(connection, &statement, "%s", stats_sql));
-  bind_stats(statement, link, &stats, now);
   ReaperReport reaper = reaper_report(link->reaper);
-  if (reaper.interval_ms) bind_time(statement, BIND_REAPER, link, reaper.interval_ms);
-  if (*reaper.error) bind_word(statement, BIND_REAPER_ERROR, reaper.error);
-  int code = sqlite3_step(statement) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
+  char *sql = stats_sql(link, &stats, now, reaper.interval_ms);
+  if (!sql) return fail_for_memory(connection);
+  sqlite3_stmt *statement = NULL;
+  int code = statement_prepare(connection, &statement, "%s", sql);
+  sqlite3_free(sql);
+  TRY(code);
+  if (*reaper.error) sqlite3_bind_text(statement, 1, reaper.error, -1, SQLITE_STATIC);
+  code = sqlite3_step(statement) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
   if (!code) sqlite3_result_value(context, sqlite3_column_value(statement, 0));
   sqlite3_finalize(statement);
   return code;

@@ -3,22 +3,7 @@
 #include "convert.h"
 #include "failure.h"
 
-typedef struct {
-  char text[32];
-} TimeText;
-
-static TimeText time_text(const Link *link, int64_t time) {
-  TimeText out;
-  TtlValue value = time_value(link, time);
-  if (value.type == TTL_REAL) {
-    sqlite3_snprintf(sizeof out.text, out.text, "%.3f", value.real);
-  } else {
-    sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)value.integer);
-  }
-  return out;
-}
-
-/* Those about times take the fault's time and then its bound, and the rest the store's name. */
+/* A message about times is given the fault's time and bound. The others get the store's name. */
 static const struct {
   int code;
   bool about_times;

@@ -2,6 +2,7 @@
 #include "access.h"
 #include "columns.h"
 #include "cursor.h"
+#include "declaration.h"
 #include "enrol.h"
 #include "failure.h"
 #include "options.h"
@@ -45,6 +46,7 @@ static int open_memory_store(Connection *connection, const char *name, const Ttl
   bool is_new = false;
   if (!id) TRY(is_being_created(connection, "temp", name, &is_new));
   if (is_new) {
+    if (options->wall_clock) TRY(declaration_add_wall_clock(connection));
     sqlite3_randomness(sizeof id, &id);
     id = (id & INT64_MAX) | 1;
     sqlite3_int64 rowid = sqlite3_last_insert_rowid(connection->db);
@@ -59,6 +61,7 @@ static int open_memory_store(Connection *connection, const char *name, const Ttl
 static int write_options(Link *link, const TtlOptions *options) {
   TtlResult result;
   if (!ttl_is_stored(link->store)) {
+    if (options->wall_clock) TRY(declaration_add_wall_clock(link->connection));
     sample_take(&link->sample, link->connection);
     int code = access_write(link, &(TtlRequest){.op = TTL_CONFIGURE, .options = options}, &result);
     /* No table is listening yet, so the store will learn the outcome from storage. */
@@ -100,6 +103,7 @@ static int store_connect(sqlite3 *db, void *state, int argc, const char *const *
   sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
   TRY(table_new(connection, &store_layout, &base));
   int code = table_report(base, open_store(connection, argc, argv, &((Table *)base)->link));
+  if (!code) code = declaration_choose((Table *)base);
   if (code) {
     *error = base->zErrMsg;
     base->zErrMsg = NULL;

@@ -7,6 +7,7 @@
 #include "enrol.h"
 #include "failure.h"
 #include "quantity.h"
+#include "returning.h"
 
 static int fail_for_read_only(Connection *connection, const char *column) {
   return fail(connection, SQLITE_ERROR, "%s is read-only here; leave it out", column);
@@ -18,21 +19,25 @@ static bool conflict_is_replace(const Link *link) {
 
 /* ---- INSERT ---- */
 
-/* `value` is the role of that column. Columns that an op has no use for are ignored, since a log
- * from a file has '' in them. */
+/* `key` and `value` are the roles of those columns. Columns that an op has no use for are ignored,
+ * since a log from a file has '' in them. */
 static const struct {
   const char *name;
   TtlOp op;
-  Role value;
-  bool has_key, has_deadline;
+  Role key, value;
+  bool has_deadline;
 } table_ops[] = {
-    {"set", TTL_SET, ARG_VALUE, true, true},
-    {"delete", TTL_DELETE, ARG_END, true, false},
-    {"renew", TTL_RENEW, ARG_END, true, false},
-    {"incr", TTL_INCR, ARG_DELTA, true, true},
-    {"backup", TTL_BACKUP, ARG_END, false, false},
-    {"restore", TTL_RESTORE, ARG_BACKUP_TIME, false, false},
-    {"sweep", TTL_SWEEP, ARG_BUDGET, false, false},
+    {"set", TTL_SET, ARG_KEY, ARG_VALUE, true},
+    {"add", TTL_ADD, ARG_KEY, ARG_VALUE, true},
+    {"delete", TTL_DELETE, ARG_KEY, ARG_END, false},
+    {"renew", TTL_RENEW, ARG_KEY, ARG_END, false},
+    {"incr", TTL_INCR, ARG_KEY, ARG_DELTA, true},
+    {"backup", TTL_BACKUP, ARG_END, ARG_END, false},
+    {"restore", TTL_RESTORE, ARG_END, ARG_BACKUP_TIME, false},
+    {"drop_backup", TTL_DROP_BACKUP, ARG_END, ARG_BACKUP_TIME, false},
+    {"sweep", TTL_SWEEP, ARG_END, ARG_BUDGET, false},
+    {"config", TTL_CONFIGURE, ARG_NAME, ARG_VALUE, false},
+    {"reset", TTL_RESET, ARG_END, ARG_END, false},
 };
 
 static int find_table_op(Connection *connection, sqlite3_value *sql, size_t *index) {
@@ -41,7 +46,9 @@ static int find_table_op(Connection *connection, sqlite3_value *sql, size_t *ind
   for (*index = 0; *index < sizeof table_ops / sizeof *table_ops; ++*index) {
     if (text_is(&name, table_ops[*index].name)) return SQLITE_OK;
   }
-  fail_for_value(connection, "op", "set, delete, renew, incr, backup, restore or sweep", &name);
+  fail_for_value(
+      connection, "op",
+      "set, add, delete, renew, incr, backup, restore, drop_backup, sweep, config or reset", &name);
   return SQLITE_ERROR;
 }
 
@@ -57,38 +64,45 @@ static int insert_row(Link *link, sqlite3_value **columns) {
                .link = link};
   call.arguments[table_ops[op].value] = columns[FIELD_VALUE];
   if (!is_null(columns[FIELD_NOW])) call.arguments[ARG_NOW] = columns[FIELD_NOW];
-  if (table_ops[op].has_key) call.arguments[ARG_KEY] = columns[FIELD_KEY];
+  call.arguments[table_ops[op].key] = columns[FIELD_KEY];
   if (table_ops[op].has_deadline) {
     call.arguments[ARG_TTL] = columns[FIELD_TTL];
     call.arguments[ARG_EXPIRES] = columns[FIELD_END];
   }
-  TRY(call_run(&call));
-  if (link_has_wall_clock(link)) sample_hold(&link->sample, connection);
+  /* OR IGNORE also lets changes() tell whether an add took the key. */
+  if (call.op == TTL_ADD && sqlite3_vtab_on_conflict(connection->db) == SQLITE_IGNORE)
+    call.op = TTL_INSERT;
+  bool takes_sample = link_has_wall_clock(link); /* A config may change the clock. */
+  int code = call_run(&call);
+  if (code == SQLITE_CONSTRAINT_PRIMARYKEY) TRY(refuse_false_returning(link));
+  TRY(code);
+  if (takes_sample) sample_hold(&link->sample, connection);
   return SQLITE_OK;
 }
 
 /* ---- UPDATE and DELETE ---- */
 
-/* Sets the key, and the time at which the scan saw it. */
-static int read_row_name(Link *link, sqlite3_value *sql, TtlValue *key, int64_t *now) {
-  RowName name;
+/* Sets the name's header, the key, and the time at which the scan saw it. */
+static int read_row_name(Link *link, sqlite3_value *sql, RowName *name, TtlValue *key,
+                         int64_t *now) {
   TtlValue blob;
   TRY(read_value(link->connection, sql, &blob));
-  if (blob.size < sizeof name) return fail_for_read_only(link->connection, "ttlstore_row");
-  memcpy(&name, blob.bytes, sizeof name);
-  *key = (TtlValue){(TtlType)name.key_type, sizeof name.number, .integer = name.number};
+  if (blob.size < sizeof *name) return fail_for_read_only(link->connection, "ttlstore_row");
+  memcpy(name, blob.bytes, sizeof *name);
+  *key = (TtlValue){(TtlType)name->key_type, sizeof name->number, .integer = name->number};
   if (key->type >= TTL_TEXT)
-    *key = (TtlValue){key->type, blob.size - sizeof name, .bytes = blob.bytes + sizeof name};
-  *now = name.has_now ? name.now : ttl_present(link->store, 0);
-  if (!name.has_now || !link_has_wall_clock(link)) return SQLITE_OK;
-  TtlValue named = time_value(link, name.now);
+    *key = (TtlValue){key->type, blob.size - sizeof *name, .bytes = blob.bytes + sizeof *name};
+  *now = name->has_now ? name->now : ttl_present(link->store, 0);
+  if (!name->has_now || !link_has_wall_clock(link)) return SQLITE_OK;
+  TtlValue named = time_value(link, name->now);
   return fail_for_wall_write(link->connection, &named);
 }
 
-static int delete_row(Link *link, sqlite3_value *name) {
+static int delete_row(Link *link, sqlite3_value *row) {
   TtlRequest request = {.op = TTL_DELETE};
   TtlResult result;
-  TRY(read_row_name(link, name, &request.key, &request.now));
+  RowName name;
+  TRY(read_row_name(link, row, &name, &request.key, &request.now));
   return access_write(link, &request, &result);
 }
 
@@ -99,44 +113,58 @@ static bool matches_echo(const Link *link, sqlite3_value *sql, bool has_time, in
 }
 
 /* Finds the columns that the statement assigns, as a bit for each. */
-static unsigned assigned_fields(const Link *link, sqlite3_value **columns) {
+static unsigned assigned_fields(const Link *link, const RowName *old, sqlite3_value **columns) {
   unsigned assigned = 0;
   for (Field field = 0; field < FIELD_ROW; field++)
     assigned |= (sqlite3_value_nochange(columns[field]) ? 0U : 1U) << field;
-  RowEcho echo;
+  RowEcho echo = {0};
   sqlite3_value *op = columns[FIELD_OP];
-  if (sqlite3_value_type(op) != SQLITE_BLOB || sqlite3_value_bytes(op) != sizeof echo ||
-      !sqlite3_value_blob(op)) {
-    return assigned;
+  if (sqlite3_value_type(op) == SQLITE_BLOB && sqlite3_value_bytes(op) == sizeof echo &&
+      sqlite3_value_blob(op)) {
+    memcpy(&echo, sqlite3_value_blob(op), sizeof echo);
   }
-  memcpy(&echo, sqlite3_value_blob(op), sizeof echo);
+  if (echo.marker != ECHO_MARKER) return assigned;
   unsigned kept = 1U << FIELD_NOW | 1U << FIELD_SINCE;
-  if (matches_echo(link, columns[FIELD_TTL], echo.ttl, echo.ttl)) kept |= 1U << FIELD_TTL;
-  if (matches_echo(link, columns[FIELD_END], echo.ttl, echo.expires)) kept |= 1U << FIELD_END;
+  if (matches_echo(link, columns[FIELD_TTL], old->ttl, old->ttl)) kept |= 1U << FIELD_TTL;
+  if (matches_echo(link, columns[FIELD_END], old->ttl, old->expires)) kept |= 1U << FIELD_END;
   return assigned & ~(kept & (unsigned)echo.fields_read) & ~(1U << FIELD_OP);
 }
 
-static int change_row(Link *link, sqlite3_value *name, sqlite3_value **columns) {
+/* An ORM's save assigns every column. If it changes the ttl and only writes the old deadline back,
+ * the ttl is what the user meant to set. */
+static int read_new_deadline(Link *link, const RowName *old, sqlite3_value **given,
+                             TtlRequest *request) {
+  request->update.keeps_deadline = !given[FIELD_TTL] && !given[FIELD_END];
+  TRY(read_duration(link, given[FIELD_TTL], "ttl", &request->ttl));
+  if (is_null(given[FIELD_END])) return SQLITE_OK;
+  TRY(read_deadline(link, given[FIELD_END], &request->expires));
+  bool changes_ttl = given[FIELD_TTL] && request->ttl != old->ttl;
+  request->has_expires = !(changes_ttl && old->ttl && request->expires == old->expires);
+  return SQLITE_OK;
+}
+
+static int change_row(Link *link, sqlite3_value *row, sqlite3_value **columns) {
   Connection *connection = link->connection;
-  unsigned assigned = assigned_fields(link, columns);
+  TtlRequest request = {.op = TTL_UPDATE};
+  RowName name = {0};
+  TRY(read_row_name(link, row, &name, &request.update.old_key, &request.now));
+  unsigned assigned = assigned_fields(link, &name, columns);
   if (assigned >> FIELD_SINCE & 1) return fail_for_read_only(connection, "since");
   if (assigned >> FIELD_OP & 1) return fail_for_read_only(connection, "op");
   sqlite3_value *given[FIELD_ROW];
   for (Field field = 0; field < FIELD_ROW; field++)
     given[field] = assigned >> field & 1 ? columns[field] : NULL;
 
-  TtlRequest request = {.op = TTL_UPDATE, .has_expires = !is_null(given[FIELD_END])};
-  TRY(read_row_name(link, name, &request.update.old_key, &request.now));
   request.key = request.update.old_key;
   if (given[FIELD_KEY]) TRY(read_value(connection, given[FIELD_KEY], &request.key));
   if (given[FIELD_NOW]) TRY(read_write_time(link, given[FIELD_NOW], &request.now));
   TRY(read_value(connection, given[FIELD_VALUE], &request.value));
-  TRY(read_duration(link, given[FIELD_TTL], "ttl", &request.ttl));
-  if (request.has_expires)
-    TRY(read_time(link, given[FIELD_END], "expires", &link->sample.ms, &request.expires));
+  TRY(read_new_deadline(link, &name, given, &request));
   request.update.keeps_value = !given[FIELD_VALUE];
-  request.update.keeps_deadline = !given[FIELD_TTL] && !given[FIELD_END];
   request.update.replaces = conflict_is_replace(link);
+  /* SQLite names all of a statement's rows before it updates the first. */
+  request.update.continues = connection->is_updating;
+  connection->is_updating = true;
   TtlResult result;
   return access_write(link, &request, &result);
 }
@@ -149,7 +177,7 @@ static int write_row(Table *table, int argc, sqlite3_value **argv) {
   if (argc > 1 && is_null(argv[0])) {
     Call *call = sqlite3_value_pointer(columns[FIELD_ROW], CALL_POINTER);
     if (!call) return insert_row(link, columns);
-    call->link = link; /* the name may have come to mean another */
+    call->link = link; /* The name may have come to mean another store. */
     call->arrived = true;
     return call_run(call);
   }

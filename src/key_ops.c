@@ -86,17 +86,26 @@ TtlStatus op_insert(Write *write) {
   return set_requested(write, true);
 }
 
+TtlStatus op_add(Write *write) {
+  TtlStatus status = op_insert(write);
+  write->declined = status == TTL_KEY_EXISTS;
+  return status && !write->declined ? status : answer(write, !write->declined);
+}
+
 TtlStatus op_update(Write *write) {
   TtlStore *store = write->store;
   const TtlRequest *request = write->request;
   Key old_key = key_make(&store->cache.secret, &request->update.old_key);
   Entry old;
   TRY(find_live(store, &old_key, write->now, &old));
-  write->declined = !old.handle;
+  if (!request->update.continues) store->seq_before_update = store->state.ledger.seq;
+  bool moves = !value_equal(&old_key.value, &write->key.value);
+  write->declined = !old.handle || (!moves && old.record.seq > store->seq_before_update &&
+                                    old.record.since == write->now);
   if (write->declined) return TTL_OK;
 
   Record version = old.record;
-  bool is_over = false, moves = !value_equal(&old_key.value, &write->key.value), was_live;
+  bool is_over = false, was_live;
   if (!request->update.keeps_deadline) TRY(requested_deadline(write, &version, &is_over));
   if (moves && !request->update.replaces) TRY(refuse_live_key(write));
   TtlResult value = {.value = request->value};

@@ -100,6 +100,7 @@ struct TtlStore {
   Tail tail;
   int64_t *dues; /* dues.h */
   bool dues_changed;
+  int64_t seq_before_update; /* when the latest UPDATE statement began to write */
   uint64_t rows_changed;
 
   TtlScan *scans; /* those that are open */

@@ -189,6 +189,7 @@ void ttl_rewind(TtlStore *store, int64_t stamp, bool transaction_over);
 typedef enum {
   TTL_SET,
   TTL_INSERT, /* a set that fails on a live key */
+  TTL_ADD,    /* the same, but it answers 1 or 0 instead of failing */
   TTL_UPDATE,
   TTL_DELETE,
   TTL_RENEW,
@@ -224,7 +225,8 @@ typedef struct {
   struct {
     TtlValue old_key;
     bool keeps_value, keeps_deadline;
-    bool replaces; /* a new key may take a live one's place */
+    bool replaces;  /* a new key may take a live one's place */
+    bool continues; /* the statement has updated rows already, and none is updated twice */
   } update;
 } TtlRequest;
 

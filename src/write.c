@@ -17,6 +17,7 @@ static const struct {
 } operations[] = {
     [TTL_SET] = {op_set, KEYED | MAY_BE_LATE},
     [TTL_INSERT] = {op_insert, KEYED},
+    [TTL_ADD] = {op_add, KEYED},
     [TTL_UPDATE] = {op_update, KEYED},
     [TTL_DELETE] = {op_delete, KEYED | MAY_BE_LATE},
     [TTL_RENEW] = {op_renew, KEYED | MAY_BE_LATE},

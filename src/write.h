@@ -28,6 +28,7 @@ TtlStatus request_check_sizes(const TtlRequest *request);
 /* key_ops.c */
 TtlStatus op_set(Write *write);
 TtlStatus op_insert(Write *write);
+TtlStatus op_add(Write *write);
 TtlStatus op_update(Write *write);
 TtlStatus op_delete(Write *write);
 TtlStatus op_renew(Write *write);

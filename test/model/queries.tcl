@@ -2,7 +2,7 @@
 #
 # A query names the store @store and its history @history. The ordinary table has a row for every
 # time at which a key is live, so @clock stands where a store needs no condition on `now`. @date(n)
-# is date text for a store and the number for the table.
+# is date text for a store and the number for the table, and @span(n) is likewise a duration.
 
 namespace eval queries {
   namespace import ::random::*
@@ -56,13 +56,19 @@ namespace eval queries {
   proc time_operand {} {
     set time [time]
     set forms [list $time $time $time $time.0 $time.5 '$time' "$time - 0.125" NULL -9e999 1e30]
-    if {$::queries::clock eq "wall"} {return [pick [lrange $forms 0 end-2]]}
+    if {$::queries::clock eq "wall"} {
+      return [pick [list {*}[lrange $forms 0 end-2] {*}[lrepeat 8 @date($time)]]]
+    }
     if {[chance 97]} {return [pick $forms]}
     excuse {ttlstore: * must be an integer, not *}
     literal
   }
 
   proc operand {column} {
+    if {$column eq "ttl"} {
+      set ttl [between 0 20]
+      return [expr {$::queries::clock eq "wall" ? [pick [list $ttl.5 @span($ttl)]] : $ttl}]
+    }
     if {$column ni {key value}} {return [time_operand]}
     set literal [literal]
     switch [weighted {plain 20 cast 3 subquery 2 real 1 null 1}] {
@@ -103,20 +109,17 @@ namespace eval queries {
   proc condition {columns {depth 2}} {
     if {$depth == 0 || [chance 40]} {return [term $columns]}
     set parts [repeat [between 2 3] {condition $columns [expr {$depth - 1}]}]
-    return [expr {[chance 5] ? "NOT " : ""}]([join $parts [pick {{ AND } { AND } { OR }}]])
+    set joined ([join $parts [pick {{ AND } { AND } { OR }}]])
+    switch [weighted {plain 16 not 2 case 1 truth 1}] {
+      plain {return $joined}
+      not {return "NOT $joined"}
+      case {return "CASE WHEN $joined THEN [term $columns] ELSE [term $columns] END"}
+      truth {return "($joined IS NOT TRUE)"}
+    }
   }
 
   proc store_condition {} {
     condition {key key key key expires expires since ttl value}
-  }
-
-  # Date text is mere text wherever SQLite does the comparing: beside an OR, and when it puts one
-  # term's constant in another term on the same column.
-  proc dated {condition} {
-    set column [pick {expires since}]
-    if {$::queries::clock ne "wall" || [chance 30]} {return $condition}
-    if {[regexp " OR |$column" $condition]} {return $condition}
-    return "$condition AND s.$column [pick {< <= = >= >}] @date([time])"
   }
 
   proc moment {} {
@@ -170,8 +173,24 @@ namespace eval queries {
 
   proc filter {} {
     set condition [expr {[chance 15] ? 1 : [store_condition]}]
-    select "@store s WHERE [moment] AND [dated $condition]" \
+    select "@store s WHERE [moment] AND $condition" \
       {s.key s.key s.expires s.expires s.since s.value}
+  }
+
+  # Conditions on times alone, in each place where SQLite keeps the comparison to itself.
+  proc dated {} {
+    set when [condition {expires expires since ttl} 3]
+    set rows "SELECT key, value, ttl, expires, since FROM @store s WHERE @clock"
+    set key [shown s.key]
+    pick [list \
+      "SELECT $key FROM @store s WHERE @clock AND $when" \
+      "SELECT $key || quote($when) FROM @store s WHERE @clock" \
+      "SELECT o.rowid || $key FROM other o LEFT JOIN @store s ON s.key = o.u AND @clock WHERE $when" \
+      "SELECT $key || count(*) FILTER (WHERE $when) OVER (PARTITION BY s.expires) FROM @store s WHERE @clock" \
+      "SELECT $key FROM @store s WHERE @clock GROUP BY s.key HAVING $when" \
+      "WITH s AS MATERIALIZED ($rows) SELECT $key FROM s WHERE $when" \
+      "SELECT $key FROM ($rows LIMIT 1000) s WHERE $when" \
+      "DELETE FROM @store AS s WHERE @clock AND $when; SELECT $key FROM @store s WHERE @clock"]
   }
 
   proc history {} {
@@ -236,7 +255,7 @@ namespace eval queries {
   proc change {} {
     set moment @clock
     if {$::queries::clock eq "manual" && [chance 50]} {set moment "s.now = $::queries::present"}
-    set where "WHERE $moment AND [dated [store_condition]]"
+    set where "WHERE $moment AND [store_condition]"
     # A virtual table counts a change for each matching row of a FROM.
     set statement [pick [list \
       "DELETE FROM @store AS s $where; SELECT changes()" \
