@@ -79,11 +79,12 @@ dist-python: amalgamation
 	$(PYTHON) -m build --no-isolation --outdir '$(DIST)' $(STAGE)/python
 
 # The tarball holds a built library, so it tells npm which machines can use it.
+NPM_LIBC = $(if $(filter so,$(SUFFIX)),"libc[]=$(if $(shell getconf GNU_LIBC_VERSION),glibc,musl)")
 dist-node: $(LIBRARY) amalgamation
 	cp -R ext/node $(STAGE)
 	cp README.md $(LIBRARY) $(AMALGAMATION)/xxhash-license.txt $(STAGE)/node
 	cd $(STAGE)/node && os=$$(node -p process.platform) && cpu=$$(node -p process.arch) && \
-	  npm pkg set version=$(VERSION) "os[]=$$os" "cpu[]=$$cpu" && \
+	  npm pkg set version=$(VERSION) "os[]=$$os" "cpu[]=$$cpu" $(NPM_LIBC) && \
 	  mv "$$(npm pack --silent)" "$(DIST)/sqlite-ttlstore-$(VERSION)-$$os-$$cpu.tgz"
 
 -include test/package/package.mk

@@ -1,6 +1,7 @@
 const js = require("@eslint/js");
 
-const globals = { __dirname: "readonly", console: "readonly", process: "readonly" };
+const names = ["__dirname", "Buffer", "console", "fetch", "process"];
+const globals = Object.fromEntries(names.map((name) => [name, "readonly"]));
 
 module.exports = [
   js.configs.recommended,

@@ -5,8 +5,11 @@
 #   copy_checkout FOLDER           Makes FOLDER a checkout with nothing built in it.
 #   blocks PAGE HEADING            The fenced blocks under a heading: language, text, language, ...
 #   block PAGE HEADING LANGUAGE    The last of them in that language.
-#   follow PAGE HEADING            Saves each program there as app.*, and runs the shell blocks.
-#                                  Returns the last line printed.
+#   follow PAGE HEADING            Saves each program there as app.*, or under the name in its first
+#                                  line, and runs the shell blocks. Returns the last line printed.
+#   do_page_test PAGE HEADING      The program there must print what its comments show.
+#   packages                       The folder of `make dist`'s files, built once for all tests.
+#   activate_new_python PYTHON     Makes python3 that of a new virtual environment.
 #   do_example_test NAME COMMAND   COMMAND, given the statements of the README's example as
 #                                  arguments, must print the results that the README shows.
 #   exported FILE ?OPTION?         The names that a library defines for others.
@@ -16,6 +19,7 @@
 regexp {define TTLSTORE_VERSION "([^"]*)"} [read_file $root/ext/ttlstore.h] -> version
 set hosts $root/test/package/hosts
 set tools $env(TEST_TOOLS)
+set search_path $env(PATH)
 
 # The builds here are a user's own, not part of the make that started the tests.
 foreach name {MAKEFLAGS MAKELEVEL MFLAGS BUILD PREFIX DESTDIR} {unset -nocomplain env($name)}
@@ -54,14 +58,44 @@ proc block {page heading language} {
 }
 
 proc follow {page heading} {
+  set output ""
   foreach {language body} [blocks $page $heading] {
     if {$language eq "sh"} {
       set output [sh $body]
+    } elseif {[regexp {^# (\S+\.py)\n} $body -> name]} {
+      write_file $name $body
     } else {
       write_file app.[dict get {c c js mjs python py tcl tcl} $language] $body
     }
   }
   lindex [split $output \n] end
+}
+
+proc do_page_test {page heading} {
+  follow $page $heading
+  lassign [lrange [blocks $page $heading] end-1 end] language program
+  set shown [lmap {- line} [regexp -all -inline -line {\);? +(?:#|//) (.*)$} $program] {set line}]
+  set command [dict get {js {node app.mjs} python {python3 app.py}} $language]
+  do_test "the manual's example: $heading" [list apply {{command} {lines [run {*}$command]}} \
+    $command] $shown
+}
+
+# Whichever test file asks first follows the manual in a checkout, and then removes the checkout.
+proc packages {} {
+  set folder $::env(TEST_SCRATCH)/packages
+  set checkout [file normalize checkout]
+  copy_checkout $checkout
+  run flock $folder.lock sh -ec "test -d '$folder' && exit
+    cd '$checkout'
+    [block doc/install.md {Build the packages} sh]
+    mv build/dist '$folder'"
+  file delete -force $checkout
+  return $folder
+}
+
+proc activate_new_python {python} {
+  run $python -m venv --without-pip --system-site-packages venv
+  set ::env(PATH) [file normalize venv/bin]:$::search_path
 }
 
 # Returns the statements of the README's first SQL block, and the `-- ` lines that follow them.

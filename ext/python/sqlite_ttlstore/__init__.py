@@ -1,31 +1,9 @@
-"""Loads ttlstore, an expiring key-value store, into sqlite3 connections."""
+"""ttlstore, an expiring key-value store inside SQLite: its loader, and a cache built on it."""
 
-import sqlite3
 from importlib.metadata import version
-from pathlib import Path
 
-__all__ = ["__version__", "load", "loadable_path"]
+from ._cache import Cache, TooLargeError
+from ._library import load, loadable_path
+
+__all__ = ["Cache", "TooLargeError", "__version__", "load", "loadable_path"]
 __version__ = version("sqlite-ttlstore")
-
-
-def loadable_path() -> str:
-    """Return the path of the library, for a driver that loads extensions in its own way."""
-    return str(Path(__file__).with_name("ttlstore.so"))
-
-
-def load(conn: sqlite3.Connection) -> None:
-    """Load ttlstore into a connection, and leave its extension loading switched off."""
-    if not hasattr(conn, "create_function"):
-        kind = f"{type(conn).__module__}.{type(conn).__name__}"
-        raise TypeError(f"ttlstore: load() takes a connection from sqlite3.connect(), not {kind}")
-    if not hasattr(conn, "enable_load_extension"):
-        raise sqlite3.NotSupportedError(
-            "ttlstore: this Python was built without SQLite extension loading. Use the Python of "
-            "your Linux distribution, Homebrew or conda-forge, or build one with "
-            "--enable-loadable-sqlite-extensions (with pyenv, in PYTHON_CONFIGURE_OPTS)"
-        )
-    conn.enable_load_extension(True)
-    try:
-        conn.load_extension(loadable_path())
-    finally:
-        conn.enable_load_extension(False)
