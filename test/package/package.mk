@@ -60,14 +60,14 @@ ci-packages: lint-packages $(BETTER_SQLITE3) $(LITESTREAM) $(NEW_NODE) $(NEW_PYT
 
 bench-site: dist $(SITE_PYTHON)
 	@.ci/need wrk procps
-	$(SITE_PYTHON) -m pip install -q --no-index --force-reinstall $(DIST)/*.whl
+	$(SITE_PYTHON) -m pip install -q --root-user-action ignore --no-index --force-reinstall $(DIST)/*.whl
 	cd $(BUILD) && $(SITE_PYTHON) -B $(CURDIR)/test/package/site/measure.py
 
 $(NODE_TOOLS): test/package/package.json
 	@$(NEED_NPM)
 	mkdir -p $(@D)
 	cp $< $(@D)
-	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund
+	cd $(@D) && npm install --ignore-scripts --no-audit --no-fund --loglevel error
 	touch $@
 
 # From source, against the headers of the installed Node.js; unoptimised, since it is only a host.

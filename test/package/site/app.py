@@ -78,5 +78,4 @@ application = get_wsgi_application()
 # This runs in gunicorn's master, so the workers are forked from a process that has used the cache.
 call_command("createcachetable")
 cache.set("count", 0, None)
-cache.close()
 connection.close()

@@ -103,13 +103,13 @@ def measure_sites(folder):
                 "OPTIONS": {"MAX_ENTRIES": 10**9},
             },
             "diskcache": {
-                "BACKEND": "diskcache.DjangoCache",
+                "BACKEND": "peers.Diskcache",
                 "LOCATION": "cache",
                 "DATABASE_TIMEOUT": 30,  # By default it drops a write after 10 ms.
                 "OPTIONS": {"eviction_policy": "none"},
             },
             "Valkey": {
-                "BACKEND": "django.core.cache.backends.redis.RedisCache",
+                "BACKEND": "peers.Valkey",
                 "LOCATION": start_valkey(stack, folder),
             },
         }
