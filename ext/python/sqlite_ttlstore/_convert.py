@@ -30,13 +30,9 @@ def duration(value: Duration | None, role: str = "ttl") -> Key | None:
         return value
     if isinstance(value, timedelta):
         return value.total_seconds()
-    if isinstance(value, bool) or not isinstance(value, (int, float, str)):
-        hint = "; give a deadline as expires=" if isinstance(value, datetime) else ""
-        raise TypeError(
-            f"ttlstore: {role} must be seconds, a timedelta or text such as '30m', "
-            f"not {value!r}{hint}"
-        )
-    return _not_nan(value, role)
+    if isinstance(value, datetime):
+        raise TypeError(f"ttlstore: {role} is a duration; give the deadline {value} as expires=")
+    return _number_or_text(value, role, "seconds, a timedelta or text such as '30m'")
 
 
 def deadline(value: Time | None) -> Key | None:
@@ -49,13 +45,9 @@ def deadline(value: Time | None) -> Key | None:
                 "use datetime.now(timezone.utc) or .astimezone()"
             )
         return value.timestamp()
-    if isinstance(value, bool) or not isinstance(value, (int, float, str)):
-        hint = "; give a duration as ttl=" if isinstance(value, timedelta) else ""
-        raise TypeError(
-            f"ttlstore: expires must be a datetime, Unix seconds or a date as text, "
-            f"not {value!r}{hint}"
-        )
-    return _not_nan(value, "expires")
+    if isinstance(value, timedelta):
+        raise TypeError(f"ttlstore: expires is a deadline; give the duration {value} as ttl=")
+    return _number_or_text(value, "expires", "a datetime, Unix seconds or a date as text")
 
 
 def lifetime(ttl: Duration | None, expires: Time | None) -> tuple[Key | None, Key | None]:
@@ -69,8 +61,9 @@ def lifetime(ttl: Duration | None, expires: Time | None) -> tuple[Key | None, Ke
 
 def option(name: str, value: Duration | None) -> Key:
     """A store's option may be a number, text or a duration, and None switches it off."""
-    converted = duration(value, name)
-    return "none" if converted is None else converted
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return "none" if value is None else _number_or_text(value, name, "a number, text or None")
 
 
 def encode(value: Any) -> Key:
@@ -110,6 +103,12 @@ def _is_unicode(text: str) -> bool:
     except UnicodeEncodeError:
         return False
     return True
+
+
+def _number_or_text(value: object, role: str, expected: str) -> Key:
+    if isinstance(value, bool) or not isinstance(value, (int, float, str)):
+        raise TypeError(f"ttlstore: {role} must be {expected}, not {value!r}")
+    return _not_nan(value, role)
 
 
 def _not_nan(value: Key, role: str) -> Key:
