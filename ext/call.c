@@ -91,9 +91,11 @@ static int run_inside(Call *call) {
   if (link_has_wall_clock(link) && call->context) sample_take(&link->sample, link->connection);
   if (link_has_wall_clock(link) && !call->context) sample_share(&link->sample, link->connection);
   TtlRequest request;
-  TtlOptions options;
+  TtlOptions options = {0};
   TtlResult result;
   TRY(call_to_request(call, &request, &options));
+  /* This comes first, so that nothing can fail once the write has been made. */
+  if (call->op == TTL_CONFIGURE && options.wall_clock) TRY(declaration_expect_wall_clock(link));
   TRY(access_write(link, &request, &result));
   if (!call->context) return SQLITE_OK;
   if (call->op == TTL_BACKUP && result.value.type) {
@@ -111,9 +113,7 @@ int call_run(Call *call) {
     call->link->busy = true;
     code = SQLITE_OK;
   }
-  TRY(code);
-  TRY(access_leave(call->link, run_inside(call)));
-  return call->op == TTL_CONFIGURE ? declaration_follow(call->link) : SQLITE_OK;
+  return code ? code : access_leave(call->link, run_inside(call));
 }
 
 /* The INSERT takes the write lock, enrols the table, and commits if nothing else is open. */

@@ -54,7 +54,13 @@ int cursor_close(sqlite3_vtab_cursor *base) {
 
 /* ---- Moving ---- */
 
+static bool fails_ttl_test(const Cursor *cursor) {
+  const TtlVersion *row = cursor->ttl.applies ? ttl_scan_row(cursor->scan) : NULL;
+  return row && (!row->ttl || row->ttl < cursor->ttl.min || row->ttl > cursor->ttl.max);
+}
+
 static int note_row(Cursor *cursor, TtlStatus status) {
+  while (!status && fails_ttl_test(cursor)) status = ttl_scan_next(cursor->scan);
   cursor->row = ttl_scan_row(cursor->scan);
   cursor->fields_read = 0;
   return status_code(cursor->link, status);

@@ -17,6 +17,7 @@ struct Cursor {
   int64_t time;
 
   uint64_t unread_comparands; /* This was the connection's count when the cursor was opened. */
+  TtlRange ttl; /* The engine has no test of this, so the cursor skips the rows outside it. */
   Parts parts;
 
   /* While counting there is no scan, until a column turns out to be wanted after all. */

@@ -48,7 +48,6 @@ int declaration_add_wall_clock(Connection *connection) {
 
 static int declare_again(Link *link) {
   Connection *connection = link->connection;
-  link->declared_manual = false;
   sqlite3 *db = connection->db;
   TRY(declaration_add_wall_clock(connection));
   if (stores_register(connection)) return fail_for_memory(connection);
@@ -59,11 +58,12 @@ static int declare_again(Link *link) {
   int code = sqlite3_exec(db, "PRAGMA writable_schema = RESET", NULL, NULL, NULL);
   if (code) code = fail_as_sqlite_did(connection);
   sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, was_writable, NULL);
+  if (!code) link->declared_manual = false;
   return code;
 }
 
-int declaration_follow(Link *link) {
-  return link->declared_manual && link_has_wall_clock(link) ? declare_again(link) : SQLITE_OK;
+int declaration_expect_wall_clock(Link *link) {
+  return link->declared_manual ? declare_again(link) : SQLITE_OK;
 }
 
 int declaration_check(const Table *table, Link *link, int plan_flags) {

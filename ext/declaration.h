@@ -17,8 +17,9 @@
 int declaration_choose(Table *table);
 /* Call this when a running statement creates a store with the wall clock. */
 int declaration_add_wall_clock(Connection *connection);
-/* If the store has changed to the wall clock, has SQLite connect its tables again. */
-int declaration_follow(Link *link);
+/* Call this just before a store changes to the wall clock, so that SQLite connects its tables
+ * again. */
+int declaration_expect_wall_clock(Link *link);
 /* Fails a plan that uses times, if the table was declared before the store took the wall clock. */
 int declaration_check(const Table *table, Link *link, int plan_flags);
 

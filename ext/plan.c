@@ -101,10 +101,13 @@ static void take_comparison(Planner *planner, int constraint) {
   const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
   Field field = constrained_field(planner, constraint);
   char test = test_of(term->op);
-  bool is_time = field == FIELD_SINCE || field == FIELD_END;
+  char letter = 0;
+  if (field == FIELD_END) letter = 'e';
+  if (field == FIELD_SINCE) letter = 's';
+  if (field == FIELD_TTL && planner->table->reads_dates) letter = 'l';
   if (!test) return;
-  if (is_time && term->usable) take_term(planner, constraint, field == FIELD_END ? 'e' : 's', test);
-  if (is_time && !term->usable) planner->misses_time = true;
+  if (letter && term->usable) take_term(planner, constraint, letter, test);
+  if (letter && !term->usable) planner->misses_time = true;
   if (field == FIELD_KEY && term->usable) take_key_bound(planner, constraint, test);
 }
 
@@ -171,13 +174,13 @@ static double weigh_argument(Planner *planner) {
  * an OR if each branch takes a term, even one that is not used, and looks much the cheaper. */
 static void steer_for_dates(Planner *planner) {
   sqlite3_index_info *info = planner->info;
-  for (int i = 0; !strpbrk(planner->terms, "kes-") && i < info->nConstraint; i++) {
+  for (int i = 0; !strpbrk(planner->terms, "kesl-") && i < info->nConstraint; i++) {
     Field field = constrained_field(planner, i);
     if (!info->aConstraint[i].usable || field == FIELD_NOW || field >= FIELD_STORE) continue;
     take_term(planner, i, '-', '-');
     sqlite3_vtab_in(info, i, true);
   }
-  if (!strpbrk(planner->terms, "kes-")) info->estimatedCost *= WHOLE_SCAN_RELUCTANCE;
+  if (!strpbrk(planner->terms, "kesl-")) info->estimatedCost *= WHOLE_SCAN_RELUCTANCE;
   if (planner->misses_time) info->estimatedCost *= RELUCTANCE;
 }
 

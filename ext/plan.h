@@ -5,7 +5,7 @@
  *
  *   n=  now                k=  a key, or a list of keys    s?  a test of since
  *   t=  the store          k>  k<  bounds on the key       e?  a test of expires or until
- *   --  taken, but unused  k*  a GLOB pattern
+ *   --  taken, but unused  k*  a GLOB pattern                  l?  a test of ttl
  *
  * where ? is one of = < > and, for "or equal", { and }. Tests of times are done wholly here, so
  * that dates can be compared with them. SQLite repeats those of keys.

@@ -12,6 +12,16 @@ int fail_for_missing_now(Connection *connection) {
       "in ON for an outer join, or use ttl_history for a range of times");
 }
 
+/* Reads milliseconds. Unlike a ttl that is written, a bound may be zero, negative or too large. */
+static int read_ttl_bound(Link *link, sqlite3_value *sql, const TtlValue *value, int64_t *bound,
+                          int *side) {
+  if (value->type != TTL_INTEGER && value->type != TTL_REAL)
+    return quantity_span(value, true, bound) ? SQLITE_OK : read_duration(link, sql, "ttl", bound);
+  if (!quantity_scale(value, 1000, true, bound))
+    *side = (value->type == TTL_REAL ? value->real < 0 : value->integer < 0) ? -1 : 1;
+  return SQLITE_OK;
+}
+
 /* Finds the times nearest to a value, `below` <= value <= `above`, which a real may fall between.
  * For one beyond all times, `*side` is -1 or 1. */
 static int read_bound(Cursor *cursor, sqlite3_value *sql, const char *what, int64_t *below,
@@ -19,7 +29,10 @@ static int read_bound(Cursor *cursor, sqlite3_value *sql, const char *what, int6
   TtlValue value;
   TRY(read_value(cursor->link->connection, sql, &value));
   ttl_read_number(&value, &value);
-  if (value.type != TTL_REAL || link_has_wall_clock(cursor->link)) {
+  if (link_has_wall_clock(cursor->link) && !strcmp(what, "ttl")) {
+    TRY(read_ttl_bound(cursor->link, sql, &value, below, side));
+    *above = *below;
+  } else if (value.type != TTL_REAL || link_has_wall_clock(cursor->link)) {
     TRY(read_time(cursor->link, sql, what, &cursor->sample_ms, below));
     *above = *below;
   } else if (value.real >= (double)INT64_MIN && value.real < -(double)INT64_MIN) {
@@ -33,13 +46,16 @@ static int read_bound(Cursor *cursor, sqlite3_value *sql, const char *what, int6
 }
 
 static int narrow_range(Cursor *cursor, const char *term, sqlite3_value *sql, Query *query) {
-  TtlRange *range = term[0] == 's' ? &query->query.since : &query->query.end;
+  TtlRange *range = term[0] == 'l'   ? &cursor->ttl
+                    : term[0] == 's' ? &query->query.since
+                                     : &query->query.end;
   const char *what = term[0] == 's' ? "since" : query->query.history ? "until" : "expires";
   bool sets_min = strchr("=>}", term[1]), sets_max = strchr("=<{", term[1]);
   int64_t below = 0, above = 0;
   int side = 0;
   range->applies = true;
-  if (!is_null(sql)) TRY(read_bound(cursor, sql, what, &below, &above, &side));
+  if (!is_null(sql))
+    TRY(read_bound(cursor, sql, term[0] == 'l' ? "ttl" : what, &below, &above, &side));
   if (is_null(sql) || side) {
     query->matches_nothing |= !side || (side > 0 ? sets_min : sets_max);
     return SQLITE_OK;
@@ -94,6 +110,7 @@ int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *q
   if (link_has_wall_clock(link)) link->connection->scan_present = cursor->time;
 
   TtlRange any = {false, INT64_MIN, INT64_MAX};
+  cursor->ttl = any;
   query->matches_nothing = false;
   query->query = (TtlQuery){.history = !((Table *)cursor->base.pVtab)->link,
                             .by_end = cursor->flags & PLAN_BY_END,
@@ -104,7 +121,7 @@ int query_read(Cursor *cursor, const char *terms, sqlite3_value **argv, Query *q
   for (const char *term = terms; *term; term += 2, argv++) {
     if (term[0] == 'n') TRY(take_now(cursor, *argv));
     if (term[0] == 'k') TRY(take_key_term(cursor, term[1], *argv, query));
-    if (term[0] == 's' || term[0] == 'e') TRY(narrow_range(cursor, term, *argv, query));
+    if (strchr("sel", term[0])) TRY(narrow_range(cursor, term, *argv, query));
   }
   query->query.time = cursor->time;
   return SQLITE_OK;

@@ -2,12 +2,12 @@
 
 #include "access.h"
 #include "call.h"
+#include "caller.h"
 #include "columns.h"
 #include "convert.h"
 #include "enrol.h"
 #include "failure.h"
 #include "quantity.h"
-#include "returning.h"
 
 static int fail_for_read_only(Connection *connection, const char *column) {
   return fail(connection, SQLITE_ERROR, "%s is read-only here; leave it out", column);
@@ -59,6 +59,8 @@ static int insert_row(Link *link, sqlite3_value **columns) {
   size_t op = 0;
   bool has_op = !is_null(columns[FIELD_OP]);
   if (has_op) TRY(find_table_op(connection, columns[FIELD_OP], &op));
+  /* The ops that have no time destroy history, which a database's own schema must not do. */
+  if (!ttl_op_has_time(table_ops[op].op)) TRY(refuse_trigger(link, table_ops[op].name));
 
   Call call = {.op = has_op || conflict_is_replace(link) ? table_ops[op].op : TTL_INSERT,
                .link = link};

@@ -94,7 +94,7 @@ static const struct {
     {"CREATE TRIGGER r AFTER INSERT ON t BEGIN DELETE FROM s WHERE now = unixepoch() + 9; END",
      "INSERT INTO t VALUES (2)", "ttlstore: *'now'*"},
     {"CREATE TRIGGER r AFTER INSERT ON t BEGIN INSERT INTO s(op) VALUES ('reset'); END",
-     "INSERT INTO t VALUES (2)", "ttlstore: op must be*"},
+     "INSERT INTO t VALUES (2)", "ttlstore: a trigger cannot*"},
     {"CREATE TRIGGER r AFTER INSERT ON t BEGIN"
      " INSERT INTO s(ttlstore_row) VALUES (x'4141414141414141'); END",
      "INSERT INTO t VALUES (2)", "ttlstore: ttlstore_row is read-only*"},
