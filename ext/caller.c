@@ -1,9 +1,7 @@
 #include "caller.h"
 
 #include "failure.h"
-#include "statement.h"
-
-enum { EXPLAINED_ADDRESS, EXPLAINED_OPCODE };
+#include "program.h"
 
 /* A statement that waits at one of its rows is not the one that is running. */
 static bool is_running_writer(sqlite3_stmt *statement) {
@@ -11,27 +9,14 @@ static bool is_running_writer(sqlite3_stmt *statement) {
          !sqlite3_data_count(statement);
 }
 
-/* Tells a statement that writes a virtual table from one whose trigger does. EXPLAIN lists the
- * statement's own program first, and then each trigger's from address 0 again. */
-static int find_own_virtual_write(Connection *connection, sqlite3_stmt *statement, bool *found) {
-  sqlite3_stmt *program = NULL;
-  TRY(statement_prepare(connection, &program, "EXPLAIN %s", sqlite3_sql(statement)));
-  for (int address = 0; !*found && sqlite3_step(program) == SQLITE_ROW &&
-                        sqlite3_column_int(program, EXPLAINED_ADDRESS) == address;
-       address++) {
-    const char *opcode = (const char *)sqlite3_column_text(program, EXPLAINED_OPCODE);
-    *found = !sqlite3_stricmp(opcode, "VUpdate");
-  }
-  return sqlite3_finalize(program) ? fail_as_sqlite_did(connection) : SQLITE_OK;
-}
-
-/* Looks among the running statements that give at least `columns` columns. */
+/* Finds whether a running statement of at least `columns` columns writes a virtual table itself,
+ * rather than through a trigger. */
 static int find_direct_write(Connection *connection, int columns, bool *found) {
   *found = false;
   for (sqlite3_stmt *statement = NULL;
        !*found && (statement = sqlite3_next_stmt(connection->db, statement));) {
     if (is_running_writer(statement) && sqlite3_column_count(statement) >= columns)
-      TRY(find_own_virtual_write(connection, statement, found));
+      TRY(program_find(connection, sqlite3_sql(statement), "VUpdate", found, NULL));
   }
   return SQLITE_OK;
 }

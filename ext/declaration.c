@@ -2,39 +2,93 @@
 
 #include "access.h"
 #include "plan.h"
+#include "program.h"
 #include "statement.h"
+
+#include <limits.h>
+
+#define TEMP_DATABASE 1
+
+/* A statement starts by checking the version of the schema that it was prepared with. */
+static int schema_has_version(Connection *connection, const char *schema, int version, bool *has) {
+  char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\".sqlite_master", schema);
+  int loaded = 0,
+      code = sql ? program_find(connection, sql, "Transaction", has, &loaded) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  *has = *has && loaded == version;
+  return code;
+}
 
 static int reading_options(Link *link, void *unused) {
   (void)link, (void)unused;
   return SQLITE_OK;
 }
 
-/* A store that cannot be read now must still connect, so that it can be dropped or reset. If its
- * clock was guessed wrongly, declaration_check() finds out. */
+/* A store that cannot be read now must still connect, so that it can be dropped or reset. */
 static int learn_clock(Link *link) {
-  if (link_has_wall_clock(link) || link->busy || link->memory_id) return SQLITE_OK;
-  return access_read(link, reading_options, NULL, false) == SQLITE_NOMEM ? SQLITE_NOMEM : SQLITE_OK;
-}
-
-/* Listing a connection's tables connects each of them, and so each store shows its clock. */
-static int learn_all_clocks(Connection *connection) {
-  if (connection->has_wall_clock) return SQLITE_OK;
-  Link *built_in = NULL;
-  int code = link_find(connection, NULL, &built_in);
-  link_release(built_in);
-  int64_t unused;
-  if (code != SQLITE_NOMEM) code = statement_ask(connection, &unused, "PRAGMA table_list");
+  int code = SQLITE_OK;
+  if (!link_has_wall_clock(link) && !link->busy && !link->memory_id) {
+    code = access_read(link, reading_options, NULL, false);
+    link->doubted = true; /* The read may have used a schema that is about to be reloaded. */
+  }
+  link->connection->has_wall_clock |= link_has_wall_clock(link);
   return code == SQLITE_NOMEM ? code : SQLITE_OK;
 }
 
-int declaration_choose(Table *table) {
+static int learn_own_clock(Table *table) {
+  TRY(learn_clock(table->link));
+  table->reads_dates = link_has_wall_clock(table->link);
+  return SQLITE_OK;
+}
+
+/* Listing a connection's tables connects each of them, and so gives each store a link. */
+static int learn_all_clocks(Table *table) {
   Connection *connection = table->connection;
-  TRY(table->link ? learn_clock(table->link) : learn_all_clocks(connection));
-  table->reads_dates = table->link ? link_has_wall_clock(table->link) : connection->has_wall_clock;
-  connection->has_wall_clock |= table->reads_dates;
+  int64_t unused;
+  Link *built_in = NULL;
+  int code = link_find(connection, NULL, &built_in);
+  if (built_in) code = learn_clock(built_in);
+  link_release(built_in);
+  if (code != SQLITE_NOMEM) code = statement_ask(connection, &unused, "PRAGMA table_list");
+  table->reads_dates = connection->has_wall_clock;
+  return code == SQLITE_NOMEM ? code : SQLITE_OK;
+}
+
+/*
+ * SQLite connects a built-in table while it prepares a statement. If our own SQL then found the
+ * schema out of date, SQLite 3.40 would free it under that statement. So this locks each database
+ * from `first` to `last`, and learns the clocks only if every schema is current. Otherwise the
+ * table keeps the wall clock's declaration, which compares rightly on either clock.
+ */
+static int learn_under_locks(Table *table, int first, int last) {
+  Connection *connection = table->connection;
+  const char *schema = first <= last ? sqlite3_db_name(connection->db, first) : NULL;
+  if (!schema) return table->link ? learn_own_clock(table) : learn_all_clocks(table);
+  if (first == TEMP_DATABASE) return learn_under_locks(table, first + 1, last);
+  sqlite3_stmt *lock = NULL;
+  bool is_current = false;
+  int code = statement_prepare(connection, &lock, "PRAGMA \"%w\".schema_version", schema);
+  if (!code && sqlite3_step(lock) != SQLITE_ROW) code = sqlite3_errcode(connection->db);
+  if (!code)
+    code = schema_has_version(connection, schema, sqlite3_column_int(lock, 0), &is_current);
+  if (!code && is_current) code = learn_under_locks(table, first + 1, last);
+  sqlite3_finalize(lock);
+  return code == SQLITE_NOMEM ? code : SQLITE_OK;
+}
+
+static int learn_declaration(Table *table) {
+  const Link *link = table->link;
+  table->reads_dates = true;
+  if (link && (!link->is_built_in || link_has_wall_clock(link))) return learn_own_clock(table);
+  if (link) return learn_under_locks(table, 0, 0);
+  return table->connection->has_wall_clock ? SQLITE_OK : learn_under_locks(table, 0, INT_MAX);
+}
+
+int declaration_choose(Table *table) {
+  TRY(learn_declaration(table));
   if (table->link && !table->reads_dates) table->link->declared_manual = true;
   const Layout *layout = table->layout;
-  return sqlite3_declare_vtab(connection->db,
+  return sqlite3_declare_vtab(table->connection->db,
                               table->reads_dates ? layout->on_wall_clock : layout->on_manual_clock);
 }
 
