@@ -23,8 +23,8 @@ typedef struct {
 
 static int backups_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                            sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv, (void)error;
-  return table_new_function(connection, &backups_layout, table);
+  (void)db, (void)argc, (void)argv;
+  return table_new_function(connection, &backups_layout, table, error);
 }
 
 static int backups_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {

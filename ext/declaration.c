@@ -24,7 +24,13 @@ static int reading_options(Link *link, void *unused) {
   return SQLITE_OK;
 }
 
-/* A store that cannot be read now must still connect, so that it can be dropped or reset. */
+/* A store that is locked or damaged must still connect, so that it can be dropped or reset. But
+ * these failures may have rolled the transaction back, so the caller has to hear of them. */
+static int if_grave(int code) {
+  int kind = code & 0xff;
+  return kind == SQLITE_NOMEM || kind == SQLITE_IOERR || kind == SQLITE_FULL ? code : SQLITE_OK;
+}
+
 static int learn_clock(Link *link) {
   int code = SQLITE_OK;
   if (!link_has_wall_clock(link) && !link->busy && !link->memory_id) {
@@ -32,7 +38,7 @@ static int learn_clock(Link *link) {
     link->doubted = true; /* The read may have used a schema that is about to be reloaded. */
   }
   link->connection->has_wall_clock |= link_has_wall_clock(link);
-  return code == SQLITE_NOMEM ? code : SQLITE_OK;
+  return if_grave(code);
 }
 
 static int learn_own_clock(Table *table) {
@@ -49,9 +55,9 @@ static int learn_all_clocks(Table *table) {
   int code = link_find(connection, NULL, &built_in);
   if (built_in) code = learn_clock(built_in);
   link_release(built_in);
-  if (code != SQLITE_NOMEM) code = statement_ask(connection, &unused, "PRAGMA table_list");
+  if (!if_grave(code)) code = statement_ask(connection, &unused, "PRAGMA table_list");
   table->reads_dates = connection->has_wall_clock;
-  return code == SQLITE_NOMEM ? code : SQLITE_OK;
+  return if_grave(code);
 }
 
 /*
@@ -68,12 +74,12 @@ static int learn_under_locks(Table *table, int first, int last) {
   sqlite3_stmt *lock = NULL;
   bool is_current = false;
   int code = statement_prepare(connection, &lock, "PRAGMA \"%w\".schema_version", schema);
-  if (!code && sqlite3_step(lock) != SQLITE_ROW) code = sqlite3_errcode(connection->db);
+  if (!code && sqlite3_step(lock) != SQLITE_ROW) code = fail_as_sqlite_did(connection);
   if (!code)
     code = schema_has_version(connection, schema, sqlite3_column_int(lock, 0), &is_current);
   if (!code && is_current) code = learn_under_locks(table, first + 1, last);
   sqlite3_finalize(lock);
-  return code == SQLITE_NOMEM ? code : SQLITE_OK;
+  return if_grave(code);
 }
 
 static int learn_declaration(Table *table) {
@@ -85,10 +91,17 @@ static int learn_declaration(Table *table) {
 }
 
 int declaration_choose(Table *table) {
-  TRY(learn_declaration(table));
+  sqlite3 *db = table->connection->db;
+  bool was_in_transaction = !sqlite3_get_autocommit(db);
+  int code = learn_declaration(table);
+  /* SQLite does not pass on the failures of the tables that it connects in order to list them. */
+  if (!code && was_in_transaction && sqlite3_get_autocommit(db))
+    code = fail(table->connection, SQLITE_ABORT,
+                "a store could not be read, and the transaction was rolled back");
+  TRY(table_report(&table->base, code));
   if (table->link && !table->reads_dates) table->link->declared_manual = true;
   const Layout *layout = table->layout;
-  return sqlite3_declare_vtab(table->connection->db,
+  return sqlite3_declare_vtab(db,
                               table->reads_dates ? layout->on_wall_clock : layout->on_manual_clock);
 }
 

@@ -12,8 +12,8 @@ static const Layout history_layout = {
 
 static int history_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                            sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv, (void)error;
-  return table_new_function(connection, &history_layout, table);
+  (void)db, (void)argc, (void)argv;
+  return table_new_function(connection, &history_layout, table, error);
 }
 
 int history_register(Connection *connection) {

@@ -20,10 +20,17 @@ int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **resul
   return SQLITE_OK;
 }
 
-int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **result) {
+void table_abandon(sqlite3_vtab *table, char **error) {
+  *error = table->zErrMsg;
+  table->zErrMsg = NULL;
+  table_free(table);
+}
+
+int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **result,
+                       char **error) {
   TRY(table_new(connection, layout, result));
   int code = declaration_choose((Table *)*result);
-  if (code) table_free(*result);
+  if (code) table_abandon(*result, error);
   return code;
 }
 

@@ -24,7 +24,10 @@ int module_register(Connection *connection, const char *name, const sqlite3_modu
 /* Makes a table that is safe to use from any schema. The caller declares its columns. */
 int table_new(Connection *connection, const Layout *layout, sqlite3_vtab **table);
 /* Makes and declares ttl_history or ttl_backups. */
-int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **table);
+int table_new_function(Connection *connection, const Layout *layout, sqlite3_vtab **table,
+                       char **error);
+/* Frees a table whose constructor has failed, and hands its message to SQLite. */
+void table_abandon(sqlite3_vtab *table, char **error);
 int table_free(sqlite3_vtab *table);
 
 /* For ttl_history and ttl_backups: finds the store that a plan names, and locks it. On success the

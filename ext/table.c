@@ -105,9 +105,7 @@ static int store_connect(sqlite3 *db, void *state, int argc, const char *const *
   int code = table_report(base, open_store(connection, argc, argv, &((Table *)base)->link));
   if (!code) code = declaration_choose((Table *)base);
   if (code) {
-    *error = base->zErrMsg;
-    base->zErrMsg = NULL;
-    table_free(base);
+    table_abandon(base, error);
     return code;
   }
   *result = base;
