@@ -30,7 +30,8 @@ run_package_tests = $(call run_tests,$(BUILD),TEST_TOOLS='$(TOOLS)' TEST_PYTHON=
 
 lint-packages: $(NODE_TOOLS)
 	@.ci/need flake8 mypy
-	$(PYTHON) -m flake8 --max-line-length 100 ext/python/*.py ext/python/sqlite_ttlstore test/package
+	$(PYTHON) -m flake8 --max-line-length 100 ext/python/*.py ext/python/sqlite_ttlstore \
+	  test/package test/bench
 	$(PYTHON) -m mypy --strict --config-file ext/python/pyproject.toml \
 	  --cache-dir $(BUILD)/mypy ext/python/sqlite_ttlstore
 	NODE_PATH='$(NODE_TOOLS)' $(NODE_TOOLS)/.bin/eslint --config test/package/eslint.config.cjs \
