@@ -1,12 +1,12 @@
 #include "reaper.h"
 
-#include "access.h"
-#include "convert.h"
-#include "failure.h"
-#include "install.h"
-#include "statement.h"
-#include "status.h"
-#include "twin.h"
+#include "host/access.h"
+#include "host/error.h"
+#include "host/statement.h"
+#include "profile.h"
+#include "sql/convert.h"
+#include "sql/install.h"
+#include "sql/message.h"
 #include "worker.h"
 
 /* Each batch holds the write lock for a few milliseconds, and the pause lets other writers in. */

@@ -2,7 +2,7 @@
 #ifndef TTLSTORE_REAPER_H
 #define TTLSTORE_REAPER_H
 
-#include "link.h"
+#include "host/registry.h"
 
 typedef struct {
   int64_t interval_ms; /* 0 if none is running */

@@ -55,7 +55,7 @@ $(foreach folder,$(SANITIZED) $(COVERAGE),$(eval $(call instrument,$(folder))))
 $(addsuffix /%,$(SANITIZED)): private override CC = clang
 
 # A broken copy has an access.c of its own, which the compiler finds first.
-BROKEN_SOURCE = ext/access.c
+BROKEN_SOURCE = ext/host/access.c
 BROKEN = $(patsubst test/fault/%.sed,$(FAULTS)/%/ttlstore.$(SUFFIX),$(wildcard test/fault/broken/*))
 $(BROKEN): VARIANT = -O0 $(TINY)
 $(foreach library,$(BROKEN),$(eval $(library): $(dir $(library))$(BROKEN_SOURCE)))

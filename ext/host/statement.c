@@ -1,0 +1,67 @@
+#include "host/statement.h"
+
+#include "host/error.h"
+
+static int statement_compile(Connection *connection, sqlite3_stmt **statement, const char *format,
+                             va_list arguments) {
+  char *sql = sqlite3_vmprintf(format, arguments);
+  if (!sql) return fail_for_memory(connection);
+  connection->own_sql_depth++;
+  int code =
+      sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT, statement, NULL);
+  connection->own_sql_depth--;
+  sqlite3_free(sql);
+  return code ? fail_as_sqlite_did(connection) : SQLITE_OK;
+}
+
+int statement_prepare(Connection *connection, sqlite3_stmt **statement, const char *format, ...) {
+  if (*statement) return SQLITE_OK;
+  va_list arguments;
+  va_start(arguments, format);
+  int code = statement_compile(connection, statement, format, arguments);
+  va_end(arguments);
+  return code;
+}
+
+int statement_ask(Connection *connection, int64_t *answer, const char *format, ...) {
+  sqlite3_stmt *query = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  int code = statement_compile(connection, &query, format, arguments);
+  va_end(arguments);
+  *answer = 0;
+  if (code) return code;
+  int step = sqlite3_step(query);
+  if (step == SQLITE_ROW) *answer = sqlite3_column_int64(query, 0);
+  if (step != SQLITE_ROW && step != SQLITE_DONE) code = fail_as_sqlite_did(connection);
+  sqlite3_finalize(query);
+  return code;
+}
+
+int statement_run(Connection *connection, sqlite3_stmt *statement) {
+  int code;
+  connection->own_sql_depth++;
+  while ((code = sqlite3_step(statement)) == SQLITE_ROW) continue;
+  connection->own_sql_depth--;
+  code = code == SQLITE_DONE ? SQLITE_OK : fail_as_sqlite_did(connection);
+  sqlite3_reset(statement);
+  return code;
+}
+
+bool statement_pragma_is(Connection *connection, const char *schema, const char *pragma,
+                         const char *expected) {
+  sqlite3_stmt *query = NULL;
+  bool is = !statement_prepare(connection, &query, "PRAGMA \"%w\".%s", schema, pragma) &&
+            sqlite3_step(query) == SQLITE_ROW &&
+            !sqlite3_stricmp((const char *)sqlite3_column_text(query, 0), expected);
+  sqlite3_finalize(query);
+  return is;
+}
+
+void statement_finalize(Connection *connection, sqlite3_stmt **statement) {
+  sqlite3_stmt *doomed = *statement, *listed = NULL;
+  *statement = NULL;
+  while (doomed && (listed = sqlite3_next_stmt(connection->db, listed)) && listed != doomed)
+    continue;
+  sqlite3_finalize(listed);
+}

@@ -1,0 +1,82 @@
+#include "sql/message.h"
+
+#include "host/error.h"
+#include "sql/convert.h"
+
+/* A message about times is given the fault's time and bound. The others get the store's name. */
+static const struct {
+  int code;
+  bool about_times;
+  const char *format;
+} messages[] = {
+    [TTL_BROKEN] = {SQLITE_ERROR, false,
+                    "a write to '%q' failed half way; roll the transaction back"},
+    [TTL_KEY_EXISTS] =
+        {SQLITE_CONSTRAINT_PRIMARYKEY, false,
+         "UNIQUE constraint failed: %s.key is already live; use REPLACE to overwrite it"},
+    [TTL_NULL_KEY] = {SQLITE_ERROR, false, "a key in '%q' cannot be NULL"},
+    [TTL_KEY_TOO_BIG] = {SQLITE_TOOBIG, false, "the key is too big for '%q': the limit is 64 KiB"},
+    [TTL_VALUE_TOO_BIG] = {SQLITE_TOOBIG, false,
+                           "the value is too big for '%q': the limit is 512 MiB"},
+    [TTL_OVER_LIMIT] = {SQLITE_ERROR, false,
+                        "this cannot fit in '%q' under its max_keys and max_bytes; raise the limit "
+                        "with ttl_config"},
+    [TTL_DEADLINE_OVERFLOW] =
+        {SQLITE_ERROR, false,
+         "the deadline overflows the clock of '%q'; give a smaller ttl, or NULL for none"},
+    [TTL_NOT_A_COUNTER] =
+        {SQLITE_ERROR, false,
+         "the key's value in '%q' is not an integer; set or delete it before counting"},
+    [TTL_COUNTER_OVERFLOW] = {SQLITE_ERROR, false,
+                              "the counter in '%q' would overflow a 64-bit integer"},
+    [TTL_BEFORE_CLOCK] =
+        {SQLITE_ERROR, true,
+         "a write at %s is before the store's clock, %s; set late=apply to take writes "
+         "out of order, or start again with ttl_reset"},
+    [TTL_CANNOT_BE_LATE] =
+        {SQLITE_ERROR, true,
+         "a write at %s is before the store's clock, %s, and late=apply takes only a "
+         "set (REPLACE), delete or renew; to start again, use ttl_reset"},
+    [TTL_BEFORE_BACKUP] = {SQLITE_ERROR, true,
+                           "a write at %s is before the newest backup or restore, at %s, which "
+                           "late=apply cannot change; to start again, use ttl_reset"},
+    [TTL_BEFORE_UNMARKED] =
+        {SQLITE_ERROR, true,
+         "a write at %s cannot be placed before the renew or delete at %s, which was made before "
+         "late=apply was set; to start again, use ttl_reset"},
+    [TTL_UNCOVERED] = {SQLITE_ERROR, true,
+                       "%s is before %s, the oldest time covered; the history option keeps more"},
+    [TTL_NOT_EMPTY] = {SQLITE_ERROR, false,
+                       "the clock of '%q' can change only while it is empty; call ttl_reset first"},
+};
+
+int fail_for_late_option(Connection *connection) {
+  return fail(connection, SQLITE_ERROR,
+              "late=apply needs clock=manual and no max_keys or max_bytes");
+}
+
+int status_fail(Link *link, TtlStatus status) {
+  Connection *connection = link->connection;
+  const TtlFault *fault = ttl_fault(link->store);
+  switch (status) {
+  case TTL_NO_MEMORY: return fail_for_memory(connection);
+  case TTL_STORAGE: return link->storage_code;
+  case TTL_LATE_NEEDS_MANUAL: return fail_for_late_option(connection);
+  case TTL_CORRUPT:
+    return fail(connection, SQLITE_CORRUPT_VTAB,
+                "the store '%q' is corrupt: %s; restore the database from a copy, or empty the "
+                "store with ttl_reset",
+                link->name, fault->damage);
+  case TTL_NEWER_FORMAT:
+    return fail(
+        connection, SQLITE_ERROR,
+        "the store '%q' has format %lld, newer than this release's format %d; upgrade ttlstore",
+        link->name, (long long)fault->bound, TTL_FORMAT);
+  default: break;
+  }
+  if (!messages[status].about_times) {
+    return fail(connection, messages[status].code, messages[status].format, link->name);
+  }
+  TimeText time = time_text(link, fault->time), bound = time_text(link, fault->bound);
+  return fail(connection, messages[status].code, messages[status].format, time.text, bound.text);
+}

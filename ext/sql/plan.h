@@ -1,0 +1,32 @@
+/*
+ * Query plans for a store's table, ttl_history and ttl_backups.
+ *
+ * A plan is flags, and a string with two characters for each of xFilter's arguments:
+ *
+ *   n=  now                k=  a key, or a list of keys    s?  a test of since
+ *   t=  the store          k>  k<  bounds on the key       e?  a test of expires or until
+ *   --  taken, but unused  k*  a GLOB pattern                  l?  a test of ttl
+ *
+ * where ? is one of = < > and, for "or equal", { and }. Tests of times are done wholly here, so
+ * that dates can be compared with them. SQLite repeats those of keys.
+ */
+#ifndef TTLSTORE_PLAN_H
+#define TTLSTORE_PLAN_H
+
+#include "sql/vtab.h"
+
+enum {
+  PLAN_BY_END = 1,
+  PLAN_DESCENDING = 2,
+  PLAN_COUNT = 4, /* No column seems to be wanted. */
+  PLAN_USES_VALUE = 8,
+  PLAN_UPDATE = 16,
+  PLAN_UNREACHED = 32, /* The query mentions now or store, but its value cannot reach the scan. */
+  PLAN_PLAIN_KEY = 64, /* The upper bound is literal text, which converts no key. */
+  PLAN_KEY_LIST = 128, /* The key's argument is the whole list of an IN. */
+  PLAN_USES_TIME = 256 /* The query uses a column that holds a time or a ttl. */
+};
+
+int plan_query(sqlite3_vtab *table, sqlite3_index_info *info);
+
+#endif
