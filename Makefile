@@ -46,6 +46,7 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run .ci/need
 	! grep -rn '#include <sqlite' src
+	awk -f test/layers.awk $(SOURCES) $(HEADERS)
 
 $(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)

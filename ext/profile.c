@@ -1,160 +1,165 @@
 #include "profile.h"
 
+#include "host/connection.h"
 #include "host/error.h"
 #include "host/statement.h"
 
 #include <sys/stat.h>
 
 /* Closing and forking wait for a sweep, so a sweep waits little for the lock. */
-#define TWIN_BUSY_MS 50
+#define PROFILE_BUSY_MS 50
 
-static const char *const twin_pragmas[] = {
+static const char *const profile_pragmas[] = {
     "synchronous",        "fullfsync",      "checkpoint_fullfsync", "wal_autocheckpoint",
     "journal_size_limit", "max_page_count", "cell_size_check",      "foreign_keys",
     "recursive_triggers", "temp_store"};
 
-static const int twin_switches[] = {SQLITE_DBCONFIG_DEFENSIVE, SQLITE_DBCONFIG_TRUSTED_SCHEMA,
-                                    SQLITE_DBCONFIG_ENABLE_TRIGGER,
-                                    SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
-#define TWIN_SWITCHES (sizeof twin_switches / sizeof *twin_switches)
+static const int profile_switches[] = {SQLITE_DBCONFIG_DEFENSIVE, SQLITE_DBCONFIG_TRUSTED_SCHEMA,
+                                       SQLITE_DBCONFIG_ENABLE_TRIGGER,
+                                       SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
+#define PROFILE_SWITCHES (sizeof profile_switches / sizeof *profile_switches)
 
-struct Twin {
+struct Profile {
   char *schema, *path, *uri, *pragmas;
   const char *vfs;
-  struct stat file; /* zeroed if the VFS keeps its files out of the system's sight */
-  int switches[TWIN_SWITCHES];
+  struct stat file; /* This is zeroed if the VFS keeps its files out of the system's sight. */
+  int switches[PROFILE_SWITCHES];
   int keeps_wal;
 };
 
 /* ---- Describing ---- */
 
-static int twin_refuse(Connection *host, const char *reason) {
-  return fail(
+static int profile_refuse(Connection *host, const char *reason) {
+  return error_raise(
       host, SQLITE_ERROR,
       "the reaper needs a connection of its own to the database, but %s; call ttl_sweep instead",
       reason);
 }
 
-static int twin_check_locking(Connection *host, const char *schema, const Twin *twin) {
-  const char *file = sqlite3_db_filename(host->db, schema);
+static int profile_check_locking(Connection *host, const char *schema, const Profile *profile) {
+  const char *file = sqlite3_db_filename(connection_db(host), schema);
   if (sqlite3_uri_boolean(file, "nolock", false) || sqlite3_uri_boolean(file, "immutable", false) ||
-      !sqlite3_strglob("*-none", twin->vfs)) {
-    return twin_refuse(host, "this one takes no locks");
+      !sqlite3_strglob("*-none", profile->vfs)) {
+    return profile_refuse(host, "this one takes no locks");
   }
   int64_t is_query_only;
   TRY(statement_ask(host, &is_query_only, "PRAGMA query_only"));
-  if (is_query_only) return twin_refuse(host, "this one has query_only set");
+  if (is_query_only) return profile_refuse(host, "this one has query_only set");
   if (!statement_pragma_is(host, schema, "locking_mode", "normal"))
-    return twin_refuse(host, "this one's locking_mode is not NORMAL");
+    return profile_refuse(host, "this one's locking_mode is not NORMAL");
   return SQLITE_OK;
 }
 
-static void twin_append_escaped(sqlite3_str *uri, const char *before, const char *text) {
+static void profile_append_escaped(sqlite3_str *uri, const char *before, const char *text) {
   sqlite3_str_appendall(uri, before);
   for (; *text; text++) sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*text);
 }
 
-/* The parameters may be a VFS's own, or hold a key. Two would override the flags of twin_open(). */
-static char *twin_make_uri(const char *file) {
+/* The parameters may be a VFS's own, or hold a key. Two would override the flags of profile_open().
+ */
+static char *profile_make_uri(const char *file) {
   sqlite3_str *uri = sqlite3_str_new(NULL);
-  twin_append_escaped(uri, "file:", file);
+  profile_append_escaped(uri, "file:", file);
   sqlite3_str_appendall(uri, "?");
   const char *key;
   for (int i = 0; (key = sqlite3_uri_key(file, i)); i++) {
     if (!strcmp(key, "mode") || !strcmp(key, "cache")) continue;
-    twin_append_escaped(uri, "&", key);
-    twin_append_escaped(uri, "=", sqlite3_uri_parameter(file, key));
+    profile_append_escaped(uri, "&", key);
+    profile_append_escaped(uri, "=", sqlite3_uri_parameter(file, key));
   }
   return sqlite3_str_finish(uri);
 }
 
-static int twin_note_settings(Connection *host, const char *schema, Twin *twin) {
-  for (size_t i = 0; i < TWIN_SWITCHES; i++)
-    sqlite3_db_config(host->db, twin_switches[i], -1, &twin->switches[i]);
-  twin->keeps_wal = -1;
-  sqlite3_file_control(host->db, schema, SQLITE_FCNTL_PERSIST_WAL, &twin->keeps_wal);
+static int profile_note_settings(Connection *host, const char *schema, Profile *profile) {
+  for (size_t i = 0; i < PROFILE_SWITCHES; i++)
+    sqlite3_db_config(connection_db(host), profile_switches[i], -1, &profile->switches[i]);
+  profile->keeps_wal = -1;
+  sqlite3_file_control(connection_db(host), schema, SQLITE_FCNTL_PERSIST_WAL, &profile->keeps_wal);
   /* This one is not copied, since the host may turn it on later and must then be able to rely on
    * it. */
-  twin->pragmas = sqlite3_mprintf("PRAGMA secure_delete = ON;");
-  for (size_t i = 0; twin->pragmas && i < sizeof twin_pragmas / sizeof *twin_pragmas; i++) {
+  profile->pragmas = sqlite3_mprintf("PRAGMA secure_delete = ON;");
+  for (size_t i = 0; profile->pragmas && i < sizeof profile_pragmas / sizeof *profile_pragmas;
+       i++) {
     int64_t value;
-    TRY(statement_ask(host, &value, "PRAGMA \"%w\".%s", schema, twin_pragmas[i]));
-    twin->pragmas =
-        sqlite3_mprintf("%zPRAGMA %s = %lld;", twin->pragmas, twin_pragmas[i], (long long)value);
+    TRY(statement_ask(host, &value, "PRAGMA \"%w\".%s", schema, profile_pragmas[i]));
+    profile->pragmas = sqlite3_mprintf("%zPRAGMA %s = %lld;", profile->pragmas, profile_pragmas[i],
+                                       (long long)value);
   }
-  return twin->pragmas ? SQLITE_OK : fail_for_memory(host);
+  return profile->pragmas ? SQLITE_OK : error_no_memory(host);
 }
 
 /* Trying is the only way to find out about a key, say, that the host gave its own connection. */
-static int twin_try(Connection *host, const Twin *twin) {
+static int profile_try(Connection *host, const Profile *profile) {
   sqlite3 *db;
-  int code = twin_open(twin, &db);
+  int code = profile_open(profile, &db);
   bool is_thread_safe = db && sqlite3_db_mutex(db);
   sqlite3_close(db);
-  if (code == SQLITE_NOMEM) return fail_for_memory(host);
-  if (code == SQLITE_NOTADB) return twin_refuse(host, "the file is encrypted");
+  if (code == SQLITE_NOMEM) return error_no_memory(host);
+  if (code == SQLITE_NOTADB) return profile_refuse(host, "the file is encrypted");
   /* The lock that it met may be the host's own, which will pass. */
   if (code && code != SQLITE_BUSY)
-    return fail(host, code, "the reaper cannot open the database: %s", sqlite3_errstr(code));
+    return error_raise(host, code, "the reaper cannot open the database: %s", sqlite3_errstr(code));
   if (is_thread_safe) return SQLITE_OK;
-  return fail(host, SQLITE_ERROR, "the reaper needs a thread-safe SQLite; call ttl_sweep instead");
+  return error_raise(host, SQLITE_ERROR,
+                     "the reaper needs a thread-safe SQLite; call ttl_sweep instead");
 }
 
-static struct stat twin_find_file(const char *path) {
+static struct stat profile_find_file(const char *path) {
   struct stat file;
   return stat(path, &file) ? (struct stat){0} : file;
 }
 
-static int twin_fill(Connection *host, const char *schema, Twin *twin) {
-  const char *file = sqlite3_db_filename(host->db, schema);
+static int profile_fill(Connection *host, const char *schema, Profile *profile) {
+  const char *file = sqlite3_db_filename(connection_db(host), schema);
   const sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(host->db, schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
-  *twin = (Twin){.schema = sqlite3_mprintf("%s", schema),
-                 .path = sqlite3_mprintf("%s", file),
-                 .uri = twin_make_uri(file),
-                 .vfs = vfs->zName,
-                 .file = twin_find_file(file)};
-  if (!twin->schema || !twin->path || !twin->uri) return fail_for_memory(host);
-  TRY(twin_check_locking(host, schema, twin));
-  TRY(twin_note_settings(host, schema, twin));
-  return twin_try(host, twin);
+  sqlite3_file_control(connection_db(host), schema, SQLITE_FCNTL_VFS_POINTER, &vfs);
+  *profile = (Profile){.schema = sqlite3_mprintf("%s", schema),
+                       .path = sqlite3_mprintf("%s", file),
+                       .uri = profile_make_uri(file),
+                       .vfs = vfs->zName,
+                       .file = profile_find_file(file)};
+  if (!profile->schema || !profile->path || !profile->uri) return error_no_memory(host);
+  TRY(profile_check_locking(host, schema, profile));
+  TRY(profile_note_settings(host, schema, profile));
+  return profile_try(host, profile);
 }
 
-int twin_describe(Connection *host, const char *schema, Twin **result) {
-  Twin *twin = sqlite3_malloc(sizeof *twin);
-  int code = twin ? twin_fill(host, schema, twin) : fail_for_memory(host);
-  if (code) twin_free(twin);
-  *result = code ? NULL : twin;
+int profile_describe(Connection *host, const char *schema, Profile **result) {
+  Profile *profile = sqlite3_malloc(sizeof *profile);
+  int code = profile ? profile_fill(host, schema, profile) : error_no_memory(host);
+  if (code) profile_free(profile);
+  *result = code ? NULL : profile;
   return code;
 }
 
-void twin_free(Twin *twin) {
-  if (!twin) return;
-  sqlite3_free(twin->schema);
-  sqlite3_free(twin->path);
-  sqlite3_free(twin->uri);
-  sqlite3_free(twin->pragmas);
-  sqlite3_free(twin);
+void profile_free(Profile *profile) {
+  if (!profile) return;
+  sqlite3_free(profile->schema);
+  sqlite3_free(profile->path);
+  sqlite3_free(profile->uri);
+  sqlite3_free(profile->pragmas);
+  sqlite3_free(profile);
 }
 
 /* ---- Using ---- */
 
-int twin_open(const Twin *twin, sqlite3 **db) {
+int profile_open(const Profile *profile, sqlite3 **db) {
   *db = NULL;
-  struct stat file = twin_find_file(twin->path);
-  if (file.st_dev != twin->file.st_dev || file.st_ino != twin->file.st_ino) return SQLITE_CANTOPEN;
+  struct stat file = profile_find_file(profile->path);
+  if (file.st_dev != profile->file.st_dev || file.st_ino != profile->file.st_ino)
+    return SQLITE_CANTOPEN;
   int flags =
       SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_FULLMUTEX | SQLITE_OPEN_PRIVATECACHE;
-  TRY(sqlite3_open_v2(twin->uri, db, flags, twin->vfs));
-  sqlite3_busy_timeout(*db, TWIN_BUSY_MS);
-  for (size_t i = 0; i < TWIN_SWITCHES; i++)
-    sqlite3_db_config(*db, twin_switches[i], twin->switches[i], NULL);
-  sqlite3_file_control(*db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){twin->keeps_wal});
+  TRY(sqlite3_open_v2(profile->uri, db, flags, profile->vfs));
+  sqlite3_busy_timeout(*db, PROFILE_BUSY_MS);
+  for (size_t i = 0; i < PROFILE_SWITCHES; i++)
+    sqlite3_db_config(*db, profile_switches[i], profile->switches[i], NULL);
+  sqlite3_file_control(*db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){profile->keeps_wal});
   /* Some of these read the schema, and so show that the file can be read. */
-  return sqlite3_exec(*db, twin->pragmas, NULL, NULL, NULL);
+  return sqlite3_exec(*db, profile->pragmas, NULL, NULL, NULL);
 }
 
-bool twin_is_attached(const Twin *twin, sqlite3 *host) {
-  const char *file = sqlite3_db_filename(host, twin->schema);
-  return file && !strcmp(file, twin->path);
+bool profile_is_attached(const Profile *profile, sqlite3 *host) {
+  const char *file = sqlite3_db_filename(host, profile->schema);
+  return file && !strcmp(file, profile->path);
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Returns the milliseconds to wait before it is run again. */
-typedef int64_t Job(void *state);
+typedef int64_t WorkerJob(void *state);
 
 typedef struct {
   pthread_t thread;
@@ -16,18 +16,18 @@ typedef struct {
   pthread_cond_t wake;
   pid_t process;
   bool stopping;
-  Job *job;
+  WorkerJob *job;
   void *state;
   int64_t wait_ms;
 } Worker;
 
-bool worker_start(Worker *worker, Job *job, void *state, int64_t first_wait_ms);
+bool worker_start(Worker *worker, WorkerJob *job, void *state, int64_t first_wait_ms);
 /* Waits for the job to end. In a forked child it does nothing. */
 void worker_stop(Worker *worker);
-/* False in a forked child, which must not take the lock. */
+/* This is false in a forked child, which must not take the lock. */
 bool worker_is_here(const Worker *worker);
 
-/* For state that the job shares with the worker's owner. It is free while the job runs. */
+/* This lock guards state that the job shares with its owner. The job starts without it. */
 void worker_lock(Worker *worker);
 void worker_unlock(Worker *worker);
 

@@ -1,155 +1,193 @@
 #include "host/access.h"
 
 #include "host/error.h"
+#include "host/handle.h"
+#include "host/lifecycle.h"
 #include "host/lock.h"
 #include "host/shadow.h"
 #include "host/storage.h"
 #include "host/txn.h"
-#include "sql/message.h"
+#include "host/wal.h"
 
-static int check_marker(Link *link, bool is_writing) {
+/* ---- Entering and leaving ---- */
+
+static int access_follow_stamp(StoreHandle *handle, bool is_writing) {
   int64_t stamp;
-  TRY(marker_read_stamp(link, &stamp));
-  ttl_rewind(link->store, stamp, !is_writing);
+  TRY(storage_read_stamp(handle, &stamp));
+  ttl_rewind(handle->store, stamp, !is_writing);
   return SQLITE_OK;
 }
 
-static int look_at_storage(Link *link) {
-  bool is_writing = link_transaction_state(link) == SQLITE_TXN_WRITE;
-  TRY(link->memory_id ? check_marker(link, is_writing)
-                      : status_code(link, ttl_refresh(link->store)));
-  /* What was just seen may be rolled back without a word to us. */
-  link->doubted = link->doubted && is_writing && !link->hears_all;
+static int access_revalidate(StoreHandle *handle) {
+  bool is_writing = handle_database_state(handle) == SQLITE_TXN_WRITE;
+  TRY(handle->place == PLACE_TEMP ? access_follow_stamp(handle, is_writing)
+                                  : handle_check(handle, ttl_refresh(handle->store)));
+  /* Unless a table hears of every rollback, what was just seen may be undone without a word. */
+  if (!is_writing || handle->state.txn == TXN_JOINED) lifecycle_apply(handle, ON_REVALIDATED);
   return SQLITE_OK;
 }
 
-/* In a shared cache, SQLite's count of changes misses a sibling's uncommitted rows and their
- * rollback. Only reading the table shows those, and takes the table lock that keeps them out. */
-static bool may_share_pager(Link *link) {
-  if (link->memory_id || link->current) return false;
-  if (link->pager == PAGER_UNKNOWN) link->pager = lock_find_pager(link);
-  return link->pager != PAGER_PRIVATE;
+static bool access_view_is_suspect(const StoreHandle *handle) {
+  return handle->state.view == VIEW_NEEDS_REVALIDATION || ttl_is_stale(handle->store);
 }
 
-int access_resume(Link *link) {
-  if (link->busy) {
-    return fail(link->connection, SQLITE_LOCKED,
-                "the store '%q' cannot be used from inside its own work", link->name);
+/* Only the write lock keeps other connections from changing a durable store. */
+static bool access_others_may_write(const StoreHandle *handle) {
+  return handle->place != PLACE_TEMP && handle->state.view != VIEW_PINNED;
+}
+
+int access_resume(StoreHandle *handle) {
+  if (handle_is_busy(handle)) {
+    return error_raise(handle->connection, SQLITE_LOCKED,
+                       "the store '%q' cannot be used from inside its own work", handle->name);
   }
-  link->busy = true;
-  bool must_look = link->doubted || ttl_is_stale(link->store) || may_share_pager(link);
-  int code = must_look ? look_at_storage(link) : SQLITE_OK;
-  return code ? access_leave(link, code) : SQLITE_OK;
+  lifecycle_apply(handle, ON_ENTER);
+  /* In a shared cache, the data version misses a sibling's uncommitted rows and their rollback.
+   * Only reading the table shows those, and takes the table lock that keeps them out. */
+  bool must_revalidate = access_view_is_suspect(handle) ||
+                         (access_others_may_write(handle) && lock_may_share_pager(handle));
+  int code = must_revalidate ? access_revalidate(handle) : SQLITE_OK;
+  return code ? access_leave(handle, code) : SQLITE_OK;
 }
 
-/* sqlite3_deserialize() puts another database in place and starts its count of changes again. */
-static bool may_have_been_replaced(const Link *link) {
+/* sqlite3_deserialize() puts another database in place, and starts its data version again. */
+static bool access_may_be_deserialized(const StoreHandle *handle) {
   const sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(link->connection->db, link->in_main ? NULL : link->schema,
+  sqlite3_file_control(handle->connection->db, handle->place == PLACE_MAIN ? NULL : handle->schema,
                        SQLITE_FCNTL_VFS_POINTER, &vfs);
   return vfs && strcmp(vfs->zName, "memdb") == 0;
 }
 
-int access_enter(Link *link) {
-  if (!link->memory_id && !link->current) {
-    unsigned version = lock_data_version(link);
-    if (version != link->data_version || may_have_been_replaced(link)) link->doubted = true;
-    link->data_version = version;
-    link->doubted = link->doubted || (link->listener && may_share_pager(link));
-    link->current = link->listener != NULL;
-  }
-  return access_resume(link);
-}
-
-int access_leave(Link *link, int code) {
-  link->busy = false;
-  enrol_settle(link);
-  return code;
-}
-
-int access_before_commit(Link *link) {
-  if (!link->memory_id || !link->doubted) return SQLITE_OK;
-  int code = access_resume(link);
-  if (!code) return access_leave(link, SQLITE_OK);
-  /* With no marker, the store or its new name was itself rolled back. */
-  return code == SQLITE_CORRUPT_VTAB ? SQLITE_OK : code;
-}
-
-static int read_locked(Link *link, Reading *read, void *state) {
-  TRY(access_enter(link));
-  return access_leave(link, read(link, state));
-}
-
-static int read_lockless(Link *link, Reading *read, void *state) {
-  link->busy = link->lockless = true;
-  int code = access_leave(link, read(link, state));
-  if (!link->lockless) lock_give_up(link);
-  link->lockless = false;
-  return code;
-}
-
-/* Whether the count of changes takes in every commit even without a lock. It does for a main
- * database with no file, which only its own pager can change, and while the WAL shows no commit. */
-static bool count_is_current(const Link *link, const WalHeader *header) {
-  if (header) {
-    /* The cache may have gone back since, to a snapshot that sqlite3_snapshot_open() chose. */
-    return link->wal.is_armed && link->wal.data_version == link->data_version &&
-           memcmp(header, &link->wal.header, sizeof *header) == 0;
-  }
-  const char *file = link->in_main ? sqlite3_db_filename(link->connection->db, NULL) : NULL;
-  return file && !*file && !may_have_been_replaced(link);
-}
-
-static bool is_unchanged(const Link *link, const WalHeader *header) {
-  return link->pager == PAGER_PRIVATE && !link->busy && !link->doubted &&
-         !ttl_is_stale(link->store) && count_is_current(link, header) &&
-         lock_data_version(link) == link->data_version;
-}
-
-int access_read(Link *link, Reading *read, void *state, bool repeatable) {
-  if (link->memory_id || link->listener) return read_locked(link, read, state);
-  sqlite3 *db = link->connection->db;
-  /* The header is copied before the lock is taken, so it can only be older than what is read. */
-  WalHeader header;
-  bool has_header = wal_read_header(&link->wal, db, &header);
-  if (repeatable && is_unchanged(link, has_header ? &header : NULL)) {
-    link->overtaken = false;
-    int code = read_lockless(link, read, state);
-    if (!link->overtaken) return code;
-  }
-  if (!has_header && link->in_main && link_transaction_state(link) != SQLITE_TXN_NONE) {
-    return read_locked(link, read, state);
-  }
-
-  TRY(lock_take(link));
-  int code = read_locked(link, read, state);
-  link->wal.is_armed = has_header && !code;
-  link->wal.data_version = link->data_version;
-  if (has_header) link->wal.header = header;
-  if (!code && link->in_main) wal_inspect(&link->wal, link->connection);
-  lock_give_up(link);
-  return code;
-}
-
-static int prepare_storage(Link *link) {
-  Connection *connection = link->connection;
-  if (!link->memory_id) {
-    return ttl_is_stored(link->store) ? SQLITE_OK
-                                      : shadow_create(connection, link->schema, link->name, 0);
-  }
-  /* Only an explicit transaction can outlive the table's part in it. */
-  if (!ttl_needs_stamp(link->store) || sqlite3_get_autocommit(connection->db)) return SQLITE_OK;
-  TRY(marker_write_stamp(link, ++connection->last_stamp));
-  ttl_stamp(link->store, connection->last_stamp);
+int access_enter(StoreHandle *handle) {
+  if (!access_others_may_write(handle)) return access_resume(handle);
+  unsigned version = lock_data_version(handle);
+  if (version != handle->data_version || access_may_be_deserialized(handle))
+    lifecycle_apply(handle, ON_DOUBT);
+  handle->data_version = version;
+  TRY(access_resume(handle));
+  if (handle->state.txn != TXN_NONE) lifecycle_apply(handle, ON_WRITE_LOCK_SEEN);
   return SQLITE_OK;
 }
 
-int access_write(Link *link, TtlRequest *request, TtlResult *result) {
-  *result = (TtlResult){0};
-  if (link_has_wall_clock(link)) {
-    request->now = link->sample.ms;
-    request->test_clock = link->connection->test_clock.is_set;
+int access_enter_damaged(StoreHandle *handle) {
+  int code = access_enter(handle);
+  if (code != SQLITE_CORRUPT_VTAB || handle->place == PLACE_TEMP) return code;
+  lifecycle_apply(handle, ON_ENTER);
+  return SQLITE_OK;
+}
+
+int access_leave(StoreHandle *handle, int code) {
+  lifecycle_apply(handle, ON_LEAVE);
+  txn_finish_rollback(handle);
+  return code;
+}
+
+void access_doubt(StoreHandle *handle) {
+  lifecycle_apply(handle, ON_DOUBT);
+}
+
+int access_lock(StoreHandle *handle) {
+  return handle->place == PLACE_TEMP ? SQLITE_OK : lock_take(handle);
+}
+
+void access_unlock(StoreHandle *handle) {
+  if (handle->place != PLACE_TEMP) lock_release(handle);
+}
+
+/* ---- Reading from a function ---- */
+
+static int access_read_locked(StoreHandle *handle, AccessReader *read, void *state) {
+  TRY(access_enter(handle));
+  return access_leave(handle, read(handle, state));
+}
+
+/* Returns false if a newer commit overtook the read, whose result then means nothing. */
+static bool access_read_unlocked(StoreHandle *handle, AccessReader *read, void *state, int *code) {
+  lifecycle_apply(handle, ON_ENTER_UNLOCKED);
+  *code = read(handle, state);
+  AccessState ending = handle->state.access;
+  access_leave(handle, SQLITE_OK);
+  if (ending != ACCESS_UNLOCKED) lock_release(handle);
+  return ending != ACCESS_OVERTAKEN;
+}
+
+/* Tells whether taking the lock would leave the data version as it is. That is so while the WAL
+ * shows no commit, and for a main database with no file, which only its own pager can change. */
+static bool access_no_commit_is_unseen(const StoreHandle *handle, const WalHeader *header) {
+  if (header) {
+    /* The engine may have gone back since, to a snapshot that sqlite3_snapshot_open() chose. */
+    return handle->wal.is_armed && handle->wal.data_version == handle->data_version &&
+           memcmp(header, &handle->wal.header, sizeof *header) == 0;
   }
-  TRY(prepare_storage(link));
-  return status_code(link, ttl_write(link->store, request, result));
+  if (handle->place != PLACE_MAIN) return false;
+  const char *file = sqlite3_db_filename(handle->connection->db, NULL);
+  return file && !*file && !access_may_be_deserialized(handle);
+}
+
+static bool access_needs_no_lock(const StoreHandle *handle, const WalHeader *header) {
+  return handle->pager == PAGER_PRIVATE && !handle_is_busy(handle) &&
+         !access_view_is_suspect(handle) && access_no_commit_is_unseen(handle, header) &&
+         lock_data_version(handle) == handle->data_version;
+}
+
+int access_read(StoreHandle *handle, AccessReader *read, void *state, bool repeatable) {
+  if (handle->place == PLACE_TEMP || handle->state.txn != TXN_NONE)
+    return access_read_locked(handle, read, state);
+  /* The header is copied before the lock is taken, so it can only be older than what is read. */
+  WalHeader header;
+  bool has_header = wal_read_header(&handle->wal, handle->connection->db, &header);
+  int code;
+  if (repeatable && access_needs_no_lock(handle, has_header ? &header : NULL) &&
+      access_read_unlocked(handle, read, state, &code)) {
+    return code;
+  }
+  if (!has_header && handle->place == PLACE_MAIN &&
+      handle_database_state(handle) != SQLITE_TXN_NONE)
+    return access_read_locked(handle, read, state);
+
+  TRY(lock_take(handle));
+  code = access_read_locked(handle, read, state);
+  handle->wal.is_armed = has_header && !code;
+  handle->wal.data_version = handle->data_version;
+  if (has_header) handle->wal.header = header;
+  if (!code && handle->place == PLACE_MAIN) wal_inspect(&handle->wal, handle->connection);
+  lock_release(handle);
+  return code;
+}
+
+/* ---- Writing ---- */
+
+/* The built-in store gets its table with its first write. A store in `temp` writes only a stamp. */
+static int access_prepare_storage(StoreHandle *handle) {
+  Connection *connection = handle->connection;
+  if (handle->place != PLACE_TEMP) {
+    return ttl_is_stored(handle->store)
+               ? SQLITE_OK
+               : shadow_create(connection, handle->schema, handle->name, 0);
+  }
+  /* Only an explicit transaction can outlive the table's part in it. */
+  if (!ttl_needs_stamp(handle->store) || sqlite3_get_autocommit(connection->db)) return SQLITE_OK;
+  TRY(storage_write_stamp(handle, ++connection->last_stamp));
+  ttl_stamp(handle->store, connection->last_stamp);
+  return SQLITE_OK;
+}
+
+TtlStatus access_write(StoreHandle *handle, TtlRequest *request, TtlResult *result) {
+  TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
+  *result = (TtlResult){0};
+  if (handle_has_wall_clock(handle)) {
+    request->now = handle->statement_time.ms;
+    request->test_clock = handle->connection->test_clock.is_set;
+  }
+  TRY(storage_status(handle, access_prepare_storage(handle)));
+  return ttl_write(handle->store, request, result);
+}
+
+int access_before_commit(StoreHandle *handle) {
+  if (handle->place != PLACE_TEMP || handle->state.view != VIEW_NEEDS_REVALIDATION)
+    return SQLITE_OK;
+  int code = access_resume(handle);
+  if (!code) return access_leave(handle, SQLITE_OK);
+  /* With no marker, the store or its new name was itself rolled back. */
+  return code == SQLITE_CORRUPT_VTAB ? SQLITE_OK : code;
 }

@@ -1,27 +1,40 @@
-/* The way into the engine: under the right lock, caught up with storage, and never twice at once.
+/*
+ * The way into the engine. It sees to it that a call holds the right lock, that the engine has
+ * caught up with storage, and that no call enters the engine while another is inside.
  */
-#ifndef TTLSTORE_ACCESS_H
-#define TTLSTORE_ACCESS_H
+#ifndef TTLSTORE_HOST_ACCESS_H
+#define TTLSTORE_HOST_ACCESS_H
 
-#include "host/registry.h"
+#include "host/types.h"
 
-/* Surround engine calls, once the database is locked. access_enter() catches up with other
- * connections, and access_resume() only with what this one has done since. After either succeeds,
- * access_leave() must follow; it returns `code`. */
-int access_enter(Link *link);
-int access_resume(Link *link);
-int access_leave(Link *link, int code);
+/* These surround engine calls when the database is already locked, as it is for a store's table.
+ * access_enter() catches up with other connections, and access_resume() only with what this one has
+ * done since. After either succeeds, access_leave() must follow; it returns `code`. */
+int access_enter(StoreHandle *handle);
+int access_resume(StoreHandle *handle);
+int access_leave(StoreHandle *handle, int code);
+/* This is access_enter(), but it also lets in a write that mends a store too damaged to open. */
+int access_enter_damaged(StoreHandle *handle);
 
-/* Before a commit, lets a memory store see a rollback that went back past its enrolment. */
-int access_before_commit(Link *link);
+/* Has the next call read storage again, whatever the data version says. */
+void access_doubt(StoreHandle *handle);
 
-typedef int Reading(Link *link, void *state);
+/* These hold the read lock across several calls, for a cursor that SQLite takes none for. They
+ * nest, and do nothing for a store in `temp`. */
+int access_lock(StoreHandle *handle);
+void access_unlock(StoreHandle *handle);
 
-/* Runs `read` inside the engine from a function, taking the lock as needed. If `repeatable`, it may
- * be run with no lock, and then again. */
-int access_read(Link *link, Reading *read, void *state, bool repeatable);
+typedef int AccessReader(StoreHandle *handle, void *state);
 
-/* Inside the engine, with the link enrolled. On the wall clock this fills in the request's time. */
-int access_write(Link *link, TtlRequest *request, TtlResult *result);
+/* Runs `read` inside the engine from a function, and takes the lock as needed. If it is
+ * `repeatable`, it may be run with no lock, and then once more if the cache could not answer. */
+int access_read(StoreHandle *handle, AccessReader *read, void *state, bool repeatable);
+
+/* Writes, from inside the engine and under the write lock. On the wall clock it first fills in the
+ * request's time. */
+TtlStatus access_write(StoreHandle *handle, TtlRequest *request, TtlResult *result);
+
+/* Call this before txn_sync(). It lets a store in `temp` see a rollback that its table missed. */
+int access_before_commit(StoreHandle *handle);
 
 #endif

@@ -1,54 +1,56 @@
 #include "host/close_hook.h"
 
+#include "host/private.h"
 #include "host/registry.h"
 #include "host/statement.h"
-#include "sql/vtab.h"
 
-static int anchor_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
-                          sqlite3_vtab **table, char **error) {
+typedef struct {
+  sqlite3_vtab base;
+  Connection *connection;
+} CloseHook;
+
+static int close_hook_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                              sqlite3_vtab **table, char **error) {
   (void)argc, (void)argv, (void)error;
   TRY(sqlite3_declare_vtab(db, "CREATE TABLE x(unused)"));
-  TRY(table_new(connection, NULL, table));
-  ((Connection *)connection)->anchored = true;
+  CloseHook *hook = sqlite3_malloc(sizeof *hook);
+  if (!hook) return SQLITE_NOMEM;
+  *hook = (CloseHook){.connection = registry_retain_connection(connection)};
+  hook->connection->has_close_hook = true;
+  *table = &hook->base;
   return SQLITE_OK;
 }
 
-static int anchor_disconnect(sqlite3_vtab *table) {
-  Connection *connection = ((Table *)table)->connection;
-  connection->anchored = false;
-  for (Link *link = connection->links; link;) {
-    /* A trigger on the shadow table can make any statement that writes name a store. */
-    StatementId id = SQL_PUT;
-    while (id <= SQL_CALL && !link->statements[id]) id++;
-    if (id > SQL_CALL) {
-      link = link->next;
-      continue;
+/* Any statement that writes may name a store, through a trigger on the shadow table. */
+static sqlite3_stmt **close_hook_find_statement(const Connection *connection) {
+  for (StoreHandle *handle = connection->handles; handle; handle = handle->next) {
+    for (KeptStatement which = KEPT_PUT_ROW; which <= KEPT_CALL; which++) {
+      if (handle->statements[which]) return &handle->statements[which];
     }
-    /* This may disconnect a table and free a link, so the list is walked again. */
-    statement_finalize(connection, &link->statements[id]);
-    link = connection->links;
   }
-  return table_free(table);
+  return NULL;
 }
 
-/* So it can never be opened, and no statement that names it is ever kept. */
-static int anchor_refuse_plan(sqlite3_vtab *table, sqlite3_index_info *info) {
+static int close_hook_disconnect(sqlite3_vtab *table) {
+  Connection *connection = ((CloseHook *)table)->connection;
+  connection->has_close_hook = false;
+  /* Finalizing one may disconnect a table and free a handle, so each search starts afresh. */
+  for (sqlite3_stmt **statement; (statement = close_hook_find_statement(connection));)
+    statement_finalize(connection, statement);
+  registry_release_connection(connection);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+/* With no plan the table can never be opened, and no statement that names it is ever kept. */
+static int close_hook_refuse_plan(sqlite3_vtab *table, sqlite3_index_info *info) {
   (void)table, (void)info;
   return SQLITE_CONSTRAINT;
 }
 
-int anchor_register(Connection *connection) {
-  static const sqlite3_module module = {.xConnect = anchor_connect,
-                                        .xBestIndex = anchor_refuse_plan,
-                                        .xDisconnect = anchor_disconnect};
-  return module_register(connection, "ttlstore_anchor", &module);
-}
-
-bool anchor_holds(Connection *connection) {
-  if (connection->anchored) return true;
-  /* Naming it is enough to connect it. */
-  sqlite3_stmt *statement = NULL;
-  sqlite3_prepare_v2(connection->db, "SELECT 1 FROM main.ttlstore_anchor", -1, &statement, NULL);
-  sqlite3_finalize(statement);
-  return connection->anchored;
+int close_hook_register(Connection *connection) {
+  static const sqlite3_module module = {.xConnect = close_hook_connect,
+                                        .xBestIndex = close_hook_refuse_plan,
+                                        .xDisconnect = close_hook_disconnect};
+  return registry_add_module(connection, CLOSE_HOOK_TABLE, &module);
 }

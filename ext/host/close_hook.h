@@ -1,16 +1,15 @@
 /*
  * A way to hear that the connection is closing, in time to finalize statements.
  *
- * A cached statement that names a store keeps its table connected, so the table's xDisconnect does
- * not come and sqlite3_close() would fail. The anchor is an empty table that nothing cached names.
+ * A kept statement that names a store keeps its table connected, so the table's xDisconnect never
+ * comes and sqlite3_close() would fail. The hook is an empty table that no kept statement names, so
+ * its xDisconnect does come. statement_set_close_hook() connects it.
  */
-#ifndef TTLSTORE_ANCHOR_H
-#define TTLSTORE_ANCHOR_H
+#ifndef TTLSTORE_HOST_CLOSE_HOOK_H
+#define TTLSTORE_HOST_CLOSE_HOOK_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
-int anchor_register(Connection *connection);
-/* Whether statements that may name a store can be kept. */
-bool anchor_holds(Connection *connection);
+int close_hook_register(Connection *connection);
 
 #endif

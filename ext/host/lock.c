@@ -1,61 +1,73 @@
 #include "host/lock.h"
 
 #include "host/error.h"
+#include "host/handle.h"
+#include "host/lifecycle.h"
+#include "host/program.h"
 #include "host/statement.h"
 
 /* A statement holds the lock from its first row until it is reset. This one opens no cursor for
  * that row, checks the schema, and needs nothing of an authorizer but leave to read. */
-int lock_take(Link *link) {
-  sqlite3_stmt **lock = &link->statements[SQL_LOCK];
-  if (!link->in_main && link_transaction_state(link) < 0) {
-    link->connection->store_missed = true;
-    return fail(link->connection, SQLITE_ERROR, "the database '%q' is no longer attached",
-                link->schema);
+static int lock_start_statement(StoreHandle *handle) {
+  sqlite3_stmt **lock = &handle->statements[KEPT_LOCK];
+  TRY(statement_prepare(handle->connection, lock,
+                        "SELECT 1 UNION ALL SELECT 1 FROM \"%w\".sqlite_master", handle->schema));
+  if (sqlite3_step(*lock) != SQLITE_ROW) {
+    int code = error_from_sqlite(handle->connection);
+    sqlite3_reset(*lock);
+    return code;
   }
-  if (!link->locks) {
-    TRY(statement_prepare(link->connection, lock,
-                          "SELECT 1 UNION ALL SELECT 1 FROM \"%w\".sqlite_master", link->schema));
-    if (sqlite3_step(*lock) != SQLITE_ROW) {
-      int code = fail_as_sqlite_did(link->connection);
-      sqlite3_reset(*lock);
-      return code;
-    }
-    /* Another file may have been attached under the name, with a count that happens to match. */
-    if (sqlite3_stmt_status(*lock, SQLITE_STMTSTATUS_REPREPARE, true)) link->doubted = true;
-  }
-  link->locks++;
+  /* Another file may have been attached under the name, and happen to have the same data version.
+   */
+  if (sqlite3_stmt_status(*lock, SQLITE_STMTSTATUS_REPREPARE, true))
+    lifecycle_apply(handle, ON_DOUBT);
   return SQLITE_OK;
 }
 
-void lock_give_up(Link *link) {
-  if (!--link->locks) sqlite3_reset(link->statements[SQL_LOCK]);
+int lock_take(StoreHandle *handle) {
+  TTL_ASSERT(handle->place != PLACE_TEMP);
+  if (handle->place == PLACE_ATTACHED && handle_database_state(handle) < 0) {
+    handle->connection->store_was_missing = true;
+    return error_raise(handle->connection, SQLITE_ERROR, "the database '%q' is no longer attached",
+                       handle->schema);
+  }
+  if (!handle->read_locks) TRY(lock_start_statement(handle));
+  handle->read_locks++;
+  return SQLITE_OK;
 }
 
-int lock_belatedly(Link *link) {
-  TRY(lock_take(link));
-  link->lockless = false;
-  link->overtaken = lock_data_version(link) != link->data_version;
-  return link->overtaken ? SQLITE_BUSY : SQLITE_OK;
+void lock_release(StoreHandle *handle) {
+  TTL_ASSERT(handle->read_locks > 0);
+  if (!--handle->read_locks) sqlite3_reset(handle->statements[KEPT_LOCK]);
 }
 
-unsigned lock_data_version(const Link *link) {
+int lock_take_late(StoreHandle *handle) {
+  TRY(lock_take(handle));
+  lifecycle_apply(handle, ON_LATE_LOCK);
+  if (lock_data_version(handle) == handle->data_version) return SQLITE_OK;
+  lifecycle_apply(handle, ON_OVERTAKEN);
+  return SQLITE_BUSY;
+}
+
+unsigned lock_data_version(const StoreHandle *handle) {
   unsigned version = 0;
-  sqlite3_file_control(link->connection->db, link->in_main ? NULL : link->schema,
+  sqlite3_file_control(handle->connection->db, handle->place == PLACE_MAIN ? NULL : handle->schema,
                        SQLITE_FCNTL_DATA_VERSION, &version);
   return version;
 }
 
 /* No interface tells whether a cache may be shared, but SQLite compiles table locks only if so. */
-Pager lock_find_pager(Link *link) {
-  sqlite3_stmt *program = NULL;
-  if (statement_prepare(link->connection, &program, "EXPLAIN SELECT 1 FROM \"%w\".sqlite_master",
-                        link->schema)) {
-    return PAGER_UNKNOWN;
-  }
-  Pager pager = PAGER_PRIVATE;
-  while (sqlite3_step(program) == SQLITE_ROW) {
-    const char *opcode = (const char *)sqlite3_column_text(program, 1);
-    if (opcode && !strcmp(opcode, "TableLock")) pager = PAGER_SHARED;
-  }
-  return sqlite3_finalize(program) ? PAGER_UNKNOWN : pager;
+static PagerSharing lock_ask_about_pager(StoreHandle *handle) {
+  char *sql = sqlite3_mprintf("SELECT 1 FROM \"%w\".sqlite_master", handle->schema);
+  bool locks_tables = false;
+  int code =
+      sql ? program_find(handle->connection, sql, "TableLock", &locks_tables, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  if (code) return PAGER_UNKNOWN;
+  return locks_tables ? PAGER_SHARED : PAGER_PRIVATE;
+}
+
+bool lock_may_share_pager(StoreHandle *handle) {
+  if (handle->pager == PAGER_UNKNOWN) handle->pager = lock_ask_about_pager(handle);
+  return handle->pager != PAGER_PRIVATE;
 }

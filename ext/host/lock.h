@@ -1,20 +1,20 @@
-/* The read lock on a store's database, for calls that SQLite has not taken it for. */
-#ifndef TTLSTORE_LOCK_H
-#define TTLSTORE_LOCK_H
+/* The read lock on a store's database, for calls that SQLite has not already taken it for. */
+#ifndef TTLSTORE_HOST_LOCK_H
+#define TTLSTORE_HOST_LOCK_H
 
-#include "host/registry.h"
+#include "host/private.h"
 
-/* These nest. A failure holds nothing. */
-int lock_take(Link *link);
-void lock_give_up(Link *link);
+/* These calls nest. A failure holds nothing. */
+int lock_take(StoreHandle *handle);
+void lock_release(StoreHandle *handle);
 
-/* Ends a lockless read's spell without the lock, and fails if anything was committed meanwhile. */
-int lock_belatedly(Link *link);
+/* Takes the lock for a read that began without it. It fails if anything was committed meanwhile. */
+int lock_take_late(StoreHandle *handle);
 
-/* SQLite's count of changes to the database, which takes in other connections' under a lock. */
-unsigned lock_data_version(const Link *link);
-
-/* PAGER_UNKNOWN if SQLite could not be asked. */
-Pager lock_find_pager(Link *link);
+/* Gives SQLite's count of changes to the database. That takes in other connections' commits only
+ * when a lock is taken. */
+unsigned lock_data_version(const StoreHandle *handle);
+/* Tells whether the database may be in a shared cache, where SQLite also locks single tables. */
+bool lock_may_share_pager(StoreHandle *handle);
 
 #endif

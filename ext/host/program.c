@@ -17,5 +17,5 @@ int program_find(Connection *connection, const char *sql, const char *opcode, bo
     *found = !sqlite3_stricmp((const char *)sqlite3_column_text(program, EXPLAINED_OPCODE), opcode);
   }
   if (*found && p3) *p3 = sqlite3_column_int(program, EXPLAINED_P3);
-  return sqlite3_finalize(program) ? fail_as_sqlite_did(connection) : SQLITE_OK;
+  return sqlite3_finalize(program) ? error_from_sqlite(connection) : SQLITE_OK;
 }

@@ -1,144 +1,205 @@
 #include "host/registry.h"
 
+#include "host/background.h"
 #include "host/error.h"
+#include "host/handle.h"
+#include "host/lifecycle.h"
 #include "host/shadow.h"
 #include "host/statement.h"
 #include "host/storage.h"
-#include "reaper.h"
-#include "sql/trust.h"
 
-#define BUILT_IN_ALIAS "main." BUILT_IN_NAME
+#define REGISTRY_BUILT_IN_ALIAS "main." BUILT_IN_NAME
 
-static void *host_resize(void *block, size_t size) {
+/* ---- Making and freeing handles ---- */
+
+static void *registry_resize(void *block, size_t size) {
   return sqlite3_realloc64(block, size);
 }
 
-static void host_randomize(void *bytes, size_t size) {
+static void registry_randomize(void *bytes, size_t size) {
   sqlite3_randomness((int)size, bytes);
 }
 
-static void finalize_statements(Link *link, StatementId end) {
-  for (StatementId id = 0; id < end; id++)
-    statement_finalize(link->connection, &link->statements[id]);
+static void registry_finalize_statements(StoreHandle *handle, KeptStatement end) {
+  for (KeptStatement which = 0; which < end; which++)
+    statement_finalize(handle->connection, &handle->statements[which]);
 }
 
-static void unlist(Link *link) {
-  Link **place = &link->connection->links;
-  while (*place != link) place = &(*place)->next;
-  *place = link->next;
+static void registry_unlist(StoreHandle *handle) {
+  StoreHandle **place = &handle->connection->handles;
+  while (*place != handle) place = &(*place)->next;
+  *place = handle->next;
 }
 
-/* The first with a name is the one that has it now. */
-static void list_first(Link *link) {
-  link->next = link->connection->links;
-  link->connection->links = link;
+static void registry_list_first(StoreHandle *handle) {
+  handle->next = handle->connection->handles;
+  handle->connection->handles = handle;
 }
 
-void link_free(Link *link) {
-  unlist(link);
-  reaper_stop(link->reaper);
-  ttl_close(link->store);
-  sqlite3_free(link->schema);
-  sqlite3_free(link->name);
-  sqlite3_free(link->alias);
-  sqlite3_free(link);
+static void registry_free_handle(StoreHandle *handle) {
+  TTL_ASSERT(!handle->users && !handle->read_locks && !handle_is_busy(handle));
+  registry_unlist(handle);
+  background_stop(handle);
+  ttl_close(handle->store);
+  sqlite3_free(handle->schema);
+  sqlite3_free(handle->name);
+  sqlite3_free(handle->alias);
+  sqlite3_free(handle);
 }
 
-static Link *link_new(Connection *connection, const char *schema, const char *name,
-                      int64_t memory_id, const TtlOptions *options) {
-  Link *link = sqlite3_malloc(sizeof *link);
-  if (!link) return NULL;
-  TtlHost host = {host_resize, sqlite3_free, host_randomize};
-  TtlRows rows = storage_rows(link);
-  *link = (Link){.connection = connection,
-                 .store = ttl_open(&host, memory_id ? NULL : &rows, options),
-                 .schema = sqlite3_mprintf("%s", schema),
-                 .name = sqlite3_mprintf("%s", name),
-                 .memory_id = memory_id,
-                 .number = connection->links_made++,
-                 .in_main = !sqlite3_stricmp(schema, "main"),
-                 .is_built_in = is_built_in(schema, name)};
-  list_first(link);
-  if (link->store && link->schema && link->name) return link;
-  link_free(link);
+static bool registry_is_built_in(StorePlace place, const char *name) {
+  return place == PLACE_MAIN && !sqlite3_stricmp(name, BUILT_IN_NAME);
+}
+
+static StoreHandle *registry_new_handle(Connection *connection, const char *schema,
+                                        const char *name, int64_t marker_id,
+                                        const TtlOptions *options) {
+  StoreHandle *handle = sqlite3_malloc(sizeof *handle);
+  if (!handle) return NULL;
+  TtlHost host = {registry_resize, sqlite3_free, registry_randomize};
+  TtlRows rows = storage_rows(handle);
+  StorePlace place = sqlite3_stricmp(schema, "main") ? PLACE_ATTACHED : PLACE_MAIN;
+  *handle = (StoreHandle){.connection = connection,
+                          .store = ttl_open(&host, marker_id ? NULL : &rows, options),
+                          .schema = sqlite3_mprintf("%s", schema),
+                          .name = sqlite3_mprintf("%s", name),
+                          .place = marker_id ? PLACE_TEMP : place,
+                          .is_built_in = registry_is_built_in(place, name),
+                          .marker_id = marker_id,
+                          .number = connection->handles_made++};
+  registry_list_first(handle);
+  if (handle->store && handle->schema && handle->name) return handle;
+  registry_free_handle(handle);
   return NULL;
 }
 
-int link_rename(Link *link, const char *name) {
+/* ---- Connections ---- */
+
+Connection *registry_new_connection(sqlite3 *db, size_t sql_state_bytes,
+                                    const ReaperMethods *reaper) {
+  Connection *connection = sqlite3_malloc64(sizeof *connection + sql_state_bytes);
+  if (!connection) return NULL;
+  *connection =
+      (Connection){.db = db, .references = 1, .reaper_methods = reaper, .name_generation = 1};
+  memset(connection->sql_state, 0, sql_state_bytes);
+  return connection;
+}
+
+Connection *registry_retain_connection(Connection *connection) {
+  connection->references++;
+  return connection;
+}
+
+void registry_release_connection(void *pointer) {
+  Connection *connection = pointer;
+  TTL_ASSERT(connection->references > 0);
+  if (--connection->references) return;
+  while (connection->handles) registry_free_handle(connection->handles);
+  sqlite3_free(connection->error);
+  sqlite3_free(connection);
+}
+
+int registry_add_module(Connection *connection, const char *name, const sqlite3_module *module) {
+  return sqlite3_create_module_v2(connection->db, name, module,
+                                  registry_retain_connection(connection),
+                                  registry_release_connection);
+}
+
+/* ---- Users of a handle ---- */
+
+int registry_rename(StoreHandle *handle, const char *name) {
   char *copy = sqlite3_mprintf("%s", name);
-  if (!copy) return fail_for_memory(link->connection);
-  sqlite3_free(link->name);
-  link->name = copy;
-  link->is_built_in = is_built_in(link->schema, name);
-  link->doubted = true;
-  link->connection->naming++;
-  unlist(link);
-  list_first(link);
-  finalize_statements(link, SQL_LOCK);
-  return SQLITE_OK;
+  if (!copy) return error_no_memory(handle->connection);
+  sqlite3_free(handle->name);
+  handle->name = copy;
+  handle->is_built_in = registry_is_built_in(handle->place, name);
+  lifecycle_apply(handle, ON_DOUBT);
+  handle->connection->name_generation++;
+  registry_unlist(handle);
+  registry_list_first(handle);
+  registry_finalize_statements(handle, KEPT_LOCK);
+  return background_follow_rename(handle);
 }
 
-static bool has_name(const Link *link, const char *schema, const char *name) {
-  return (!schema || !sqlite3_stricmp(link->schema, schema)) && !sqlite3_stricmp(link->name, name);
+/* A NULL schema matches any. */
+static bool registry_has_name(const StoreHandle *handle, const char *schema, const char *name) {
+  return (!schema || !sqlite3_stricmp(handle->schema, schema)) &&
+         !sqlite3_stricmp(handle->name, name);
 }
 
-int link_open(Connection *connection, const char *schema, const char *name, int64_t memory_id,
-              const TtlOptions *options, Link **result) {
-  Link *link = connection->links;
-  while (link && (link->dropped || link->memory_id != memory_id ||
-                  (!memory_id && !has_name(link, schema, name)))) {
-    link = link->next;
+int registry_open(Connection *connection, const char *schema, const char *name, int64_t marker_id,
+                  const TtlOptions *options, StoreHandle **result) {
+  StoreHandle *handle = connection->handles;
+  while (handle && (handle->is_dropped || handle->marker_id != marker_id ||
+                    (!marker_id && !registry_has_name(handle, schema, name)))) {
+    handle = handle->next;
   }
-  if (!link) link = link_new(connection, schema, name, memory_id, options);
-  if (!link) return fail_for_memory(connection);
-  link->users++;
-  link->doubted = true;
-  link->pager = PAGER_UNKNOWN;
-  reaper_stop_if_detached(link);
-  connection->naming++;
-  connection->has_idle_links |= link->next != NULL;
-  ttl_declare(link->store, options);
+  if (!handle) handle = registry_new_handle(connection, schema, name, marker_id, options);
+  if (!handle) return error_no_memory(connection);
+  handle->users++;
+  /* The same name may now stand for another store, or even for another file. */
+  lifecycle_apply(handle, ON_DOUBT);
+  handle->pager = PAGER_UNKNOWN;
+  background_stop_if_detached(handle);
+  connection->name_generation++;
+  connection->has_idle_handles |= handle->next != NULL;
+  ttl_declare(handle->store, options);
   /* Only a rename that was rolled back leaves a store in `temp` under the wrong name. */
-  int code = has_name(link, schema, name) ? SQLITE_OK : link_rename(link, name);
-  if (code) link_release(link);
-  *result = code ? NULL : link;
+  int code = registry_has_name(handle, schema, name) ? SQLITE_OK : registry_rename(handle, name);
+  if (code) registry_release(handle);
+  *result = code ? NULL : handle;
   return code;
 }
 
-void link_release(Link *link) {
-  if (!link || --link->users) return;
-  finalize_statements(link, STATEMENTS);
-  link->connection->naming++;
-  link->connection->has_idle_links = true;
-  if (link->dropped) link_free(link);
+void registry_release(StoreHandle *handle) {
+  TTL_ASSERT(!handle || handle->users > 0);
+  if (!handle || --handle->users) return;
+  registry_finalize_statements(handle, KEPT_STATEMENTS);
+  handle->connection->name_generation++;
+  handle->connection->has_idle_handles = true;
+  if (handle->is_dropped) registry_free_handle(handle);
 }
 
-void link_collect(Connection *connection) {
-  for (Link *link = connection->links; link; link = link->next) reaper_stop_if_detached(link);
-  /* Inside a transaction, a rollback could still bring any of them back. */
-  if (!connection->has_idle_links || !sqlite3_get_autocommit(connection->db)) return;
-  connection->has_idle_links = false;
-  for (Link *link = connection->links; link;) {
+StoreHandle *registry_any_in_use(const Connection *connection) {
+  StoreHandle *handle = connection->handles;
+  while (handle && !handle->users) handle = handle->next;
+  return handle;
+}
+
+void registry_collect(Connection *connection) {
+  for (StoreHandle *handle = connection->handles; handle; handle = handle->next)
+    background_stop_if_detached(handle);
+  /* Inside a transaction, a rollback could still bring any store back. */
+  if (!connection->has_idle_handles || !sqlite3_get_autocommit(connection->db)) return;
+  connection->has_idle_handles = false;
+  for (StoreHandle *handle = connection->handles; handle;) {
     /* Our own statement may be all that keeps a detached database's table connected. */
-    if (link_transaction_state(link) < 0)
-      statement_finalize(connection, &link->statements[SQL_CALL]);
-    bool gone = !link->users && shadow_is_gone(link);
-    Link *next = link->next;
-    if (gone) link_free(link);
-    link = next;
+    if (handle_database_state(handle) < 0)
+      statement_finalize(connection, &handle->statements[KEPT_CALL]);
+    bool is_gone = !handle->users && shadow_is_gone(handle);
+    StoreHandle *next = handle->next;
+    if (is_gone) registry_free_handle(handle);
+    handle = next;
   }
 }
 
+/* ---- Finding a store by name ---- */
+
+void registry_note_plan(Connection *connection, StoreHandle *handle) {
+  connection->planned = handle;
+}
+
 /* Has SQLite resolve the name, as it would in a query, and sees which store it plans for. */
-static int resolve_name(Connection *connection, const char *schema, const char *name, Link **link) {
+static int registry_resolve_name(Connection *connection, const char *schema, const char *name,
+                                 StoreHandle **handle) {
   sqlite3_stmt *statement = NULL;
   connection->planned = NULL;
   int code = statement_prepare(connection, &statement, "SELECT 1 FROM \"%w%s%w\"",
                                schema ? schema : "", schema ? "\".\"" : "", name);
-  *link = !code && connection->planned && has_name(connection->planned, schema, name)
-              ? connection->planned
-              : NULL;
-  if (*link) (*link)->users++;
+  *handle = !code && connection->planned && registry_has_name(connection->planned, schema, name)
+                ? connection->planned
+                : NULL;
+  if (*handle) (*handle)->users++;
   sqlite3_finalize(statement);
   bool no_table =
       code == SQLITE_ERROR && connection->error && !strncmp(connection->error, "no such", 7);
@@ -146,48 +207,54 @@ static int resolve_name(Connection *connection, const char *schema, const char *
 }
 
 /* A dot divides a schema from a name, unless what comes before it is no schema. */
-static int resolve_alias(Connection *connection, const char *alias, Link **link) {
+static int registry_resolve_alias(Connection *connection, const char *alias, StoreHandle **handle) {
   const char *dot = strchr(alias, '.');
   char *schema = sqlite3_mprintf("%.*s", dot ? (int)(dot - alias) : 0, alias);
-  if (!schema) return fail_for_memory(connection);
+  if (!schema) return error_no_memory(connection);
   bool qualified = dot && sqlite3_txn_state(connection->db, schema) >= 0;
-  int code = qualified ? resolve_name(connection, schema, dot + 1, link) : SQLITE_OK;
+  int code = qualified ? registry_resolve_name(connection, schema, dot + 1, handle) : SQLITE_OK;
   sqlite3_free(schema);
-  if (!code && !*link) code = resolve_name(connection, NULL, alias, link);
-  if (code || *link) return code;
-  if (!strcmp(alias, BUILT_IN_ALIAS)) {
-    return fail(connection, SQLITE_ERROR,
-                "a table or view named " BUILT_IN_NAME " hides the built-in store; rename it");
+  if (!code && !*handle) code = registry_resolve_name(connection, NULL, alias, handle);
+  if (code || *handle) return code;
+  if (!strcmp(alias, REGISTRY_BUILT_IN_ALIAS)) {
+    return error_raise(connection, SQLITE_ERROR,
+                       "a table or view named " BUILT_IN_NAME
+                       " hides the built-in store; rename it");
   }
-  return fail(connection, SQLITE_ERROR,
-              "there is no store named '%.100q'; CREATE VIRTUAL TABLE ... USING ttlstore makes one",
-              alias);
+  return error_raise(
+      connection, SQLITE_ERROR,
+      "there is no store named '%.100q'; CREATE VIRTUAL TABLE ... USING ttlstore makes one", alias);
 }
 
-static int find_by_alias(Connection *connection, const char *name, Link **result) {
-  const char *alias = name ? name : BUILT_IN_ALIAS;
-  link_collect(connection);
-  for (Link *link = connection->links; link; link = link->next) {
-    if (link->alias_naming != connection->naming || strcmp(link->alias, alias) != 0) continue;
-    link->users++;
-    *result = link;
+int registry_find(Connection *connection, const char *name, StoreHandle **result) {
+  const char *alias = name ? name : REGISTRY_BUILT_IN_ALIAS;
+  connection->store_was_missing = false;
+  registry_collect(connection);
+  for (StoreHandle *handle = connection->handles; handle; handle = handle->next) {
+    if (handle->alias_generation != connection->name_generation ||
+        strcmp(handle->alias, alias) != 0)
+      continue;
+    handle->users++;
+    *result = handle;
     return SQLITE_OK;
   }
   *result = NULL;
-  int code = resolve_alias(connection, alias, result);
-  Link *link = *result;
-  if (!link) return code;
-  sqlite3_free(link->alias);
-  link->alias = sqlite3_mprintf("%s", alias);
-  link->alias_naming = link->alias ? connection->naming : 0;
+  int code = registry_resolve_alias(connection, alias, result);
+  StoreHandle *handle = *result;
+  if (!handle) return code;
+  sqlite3_free(handle->alias);
+  handle->alias = sqlite3_mprintf("%s", alias);
+  handle->alias_generation = handle->alias ? connection->name_generation : 0;
   return SQLITE_OK;
 }
 
-int link_find(Connection *connection, const char *name, Link **result) {
-  TRY(find_by_alias(connection, name, result));
-  int code = trust_check(*result);
-  if (!code) return SQLITE_OK;
-  link_release(*result);
-  *result = NULL;
-  return code;
+void registry_note_missing_store(Connection *connection) {
+  connection->store_was_missing = true;
+}
+
+bool registry_forget_stale_names(Connection *connection) {
+  if (!connection->store_was_missing) return false;
+  connection->store_was_missing = false;
+  connection->name_generation++;
+  return true;
 }

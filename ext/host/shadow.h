@@ -1,28 +1,32 @@
 /*
- * A store's one shadow table, NAME_data: numbered rows for a durable store, and for one in `temp`
- * a single marker row, which names it and lets it see SQLite's rollbacks.
+ * Creating, finding, renaming and dropping a store's one shadow table, NAME_data.
+ *
+ * For a durable store it holds the engine's numbered rows. For one in `temp` it holds a single
+ * marker row, whose id identifies the store and whose stamp lets it see SQLite's rollbacks.
  *
  * Its column names mark it as ours, so a user's table of the same name is never touched.
  */
-#ifndef TTLSTORE_SHADOW_H
-#define TTLSTORE_SHADOW_H
+#ifndef TTLSTORE_HOST_SHADOW_H
+#define TTLSTORE_HOST_SHADOW_H
 
-#include "host/registry.h"
+#include "host/private.h"
 
 #define SHADOW_SUFFIX "data"
-/* In a format, for a schema and a store's name. */
+/* This stands in a format, and takes a schema and a store's name. */
 #define SHADOW_TABLE "\"%w\".\"%w_" SHADOW_SUFFIX "\""
 
 typedef enum { SHADOW_ABSENT, SHADOW_FOREIGN, SHADOW_OURS } ShadowState;
 
-/* Goes by the schema as SQLite last read it. */
+/* This goes by the schema as SQLite last read it. */
 int shadow_state(Connection *connection, const char *schema, const char *name, ShadowState *state);
-/* Makes the table unless it is there, and a marker for a `memory_id` other than 0. */
-int shadow_create(Connection *connection, const char *schema, const char *name, int64_t memory_id);
+/* Makes the table unless it is there, with a marker row if `marker_id` is not 0. */
+int shadow_create(Connection *connection, const char *schema, const char *name, int64_t marker_id);
+/* Gives the marker's id for a store in `temp`, or 0 if it has no marker. */
+int shadow_find_marker(Connection *connection, const char *name, int64_t *marker_id);
 /* Both leave a table that is not ours alone. */
-int shadow_rename(Link *link, const char *name);
-int shadow_drop(Link *link);
-/* Whether the store is certainly no longer in its database. */
-bool shadow_is_gone(Link *link);
+int shadow_rename(StoreHandle *handle, const char *name);
+int shadow_drop(StoreHandle *handle);
+/* Tells whether the store is certainly no longer in its database. */
+bool shadow_is_gone(StoreHandle *handle);
 
 #endif

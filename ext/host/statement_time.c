@@ -1,29 +1,38 @@
 #include "host/statement_time.h"
 
-int64_t sample_take(Sample *sample, const Connection *connection) {
-  return sample->ms = connection_time_ms(connection);
+#include "host/connection.h"
+#include "host/private.h"
+
+int64_t statement_time_ms(const StoreHandle *handle) {
+  return handle->statement_time.ms;
+}
+
+int64_t statement_time_take(StoreHandle *handle) {
+  return handle->statement_time.ms = connection_time_ms(handle->connection);
 }
 
 /* SQLite does not say where a statement starts. But one that has written a row either ends, which
- * adds to the total of changes, or pauses on a row of its RETURNING clause. Counting those walks
- * all of the connection's statements, so it is done only where one could have paused. */
-void sample_share(Sample *sample, const Connection *connection) {
-  bool has_ended = !sample->is_held || sample->changes != connection_host_changes(connection);
-  if (has_ended) sample->cannot_pause = false;
-  if (has_ended ? sample->paused : !sample->cannot_pause) {
-    Writers writers = connection_writers(connection);
-    has_ended |= writers.paused != sample->paused;
-    sample->paused = writers.paused;
-    sample->cannot_pause = !writers.returning;
+ * adds to the total of changes, or pauses on a row of its RETURNING clause. Counting the paused
+ * ones is slow, so it is done only where there could be any. */
+void statement_time_share(StoreHandle *handle) {
+  StatementTime *time = &handle->statement_time;
+  bool has_ended =
+      !time->is_held || time->host_changes != connection_host_changes(handle->connection);
+  if (has_ended) time->cannot_pause = false;
+  if (has_ended ? time->paused_writers : !time->cannot_pause) {
+    Writers writers = connection_writers(handle->connection);
+    has_ended |= writers.paused != time->paused_writers;
+    time->paused_writers = writers.paused;
+    time->cannot_pause = !writers.returning;
   }
-  if (has_ended) sample_take(sample, connection);
+  if (has_ended) statement_time_take(handle);
 }
 
-void sample_hold(Sample *sample, const Connection *connection) {
-  sample->is_held = true;
-  sample->changes = connection_host_changes(connection);
+void statement_time_hold(StoreHandle *handle) {
+  handle->statement_time.is_held = true;
+  handle->statement_time.host_changes = connection_host_changes(handle->connection);
 }
 
-void sample_let_go(Sample *sample) {
-  sample->is_held = false;
+void statement_time_release(StoreHandle *handle) {
+  handle->statement_time.is_held = false;
 }

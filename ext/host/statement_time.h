@@ -1,23 +1,20 @@
-/* The wall clock's reading for the statement that is writing, so that its rows share one time. */
-#ifndef TTLSTORE_SAMPLE_H
-#define TTLSTORE_SAMPLE_H
+/* The wall clock's reading for the statement that is writing, so that all its rows share one time.
+ */
+#ifndef TTLSTORE_HOST_STATEMENT_TIME_H
+#define TTLSTORE_HOST_STATEMENT_TIME_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
-typedef struct {
-  int64_t ms;
-  bool is_held;      /* by an INSERT that may have more rows */
-  int64_t changes;   /* those of the host's own statements, when it was */
-  bool cannot_pause; /* that statement is known to have no RETURNING clause */
-  int paused;        /* how many statements were waiting on a RETURNING row, when last counted */
-} Sample;
+/* Gives the latest reading, in Unix milliseconds. */
+int64_t statement_time_ms(const StoreHandle *handle);
+/* Reads the clock, for a function call or a scan. UPDATE and DELETE write at their scan's time. */
+int64_t statement_time_take(StoreHandle *handle);
 
-/* UPDATE and DELETE write at the time that their scan took. */
-int64_t sample_take(Sample *sample, const Connection *connection);
-/* For a row of an INSERT: takes one unless an earlier row of the same statement holds one. */
-void sample_share(Sample *sample, const Connection *connection);
-/* After that row has been written. */
-void sample_hold(Sample *sample, const Connection *connection);
-void sample_let_go(Sample *sample);
+/* Reads the clock for a row of an INSERT, unless an earlier row of that statement holds a reading.
+ */
+void statement_time_share(StoreHandle *handle);
+/* Holds the reading for the statement's next row. Call it once a row has been written. */
+void statement_time_hold(StoreHandle *handle);
+void statement_time_release(StoreHandle *handle);
 
 #endif

@@ -1,82 +1,85 @@
 #include "host/storage.h"
 
-#include "host/close_hook.h"
 #include "host/error.h"
 #include "host/lock.h"
 #include "host/shadow.h"
 #include "host/statement.h"
 
-static int fail_for_missing_shadow(const Link *link) {
-  link->connection->store_missed = true;
-  return fail(link->connection, SQLITE_CORRUPT_VTAB,
-              "the store '%q' has lost its table '%q_" SHADOW_SUFFIX
-              "'; restore it from a copy, or drop the store",
-              link->name, link->name);
+static int storage_fail_for_missing_shadow(const StoreHandle *handle) {
+  handle->connection->store_was_missing = true;
+  return error_raise(handle->connection, SQLITE_CORRUPT_VTAB,
+                     "the store '%q' has lost its table '%q_" SHADOW_SUFFIX
+                     "'; restore it from a copy, or drop the store",
+                     handle->name, handle->name);
 }
 
-static TtlStatus storage_status(Link *link, int code) {
+TtlStatus storage_status(StoreHandle *handle, int code) {
   /* OR IGNORE would swallow a constraint that someone has added to the table. */
-  link->storage_code = (code & 0xff) == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
+  handle->storage_code = (code & 0xff) == SQLITE_CONSTRAINT ? SQLITE_ERROR : code;
   return code ? TTL_STORAGE : TTL_OK;
 }
 
-/* Leaves the statement on its first row, or NULL if the built-in store has no table yet. */
-static int start_reading(Link *link, int64_t first, int64_t last, int *step) {
-  Connection *connection = link->connection;
-  sqlite3_stmt **read = &link->statements[SQL_READ];
+/* Steps the kept query to its first row. A built-in store with no table yet has no rows. */
+static int storage_start_reading(StoreHandle *handle, int64_t first, int64_t last, int *step) {
+  Connection *connection = handle->connection;
+  sqlite3_stmt **read = &handle->statements[KEPT_READ_ROWS];
   bool was_prepared = *read;
   *step = SQLITE_DONE;
   if (!was_prepared) {
     ShadowState state;
-    TRY(shadow_state(connection, link->schema, link->name, &state));
+    TRY(shadow_state(connection, handle->schema, handle->name, &state));
     if (state != SHADOW_OURS) {
-      return is_built_in(link->schema, link->name) ? SQLITE_OK : fail_for_missing_shadow(link);
+      return handle->is_built_in ? SQLITE_OK : storage_fail_for_missing_shadow(handle);
     }
     TRY(statement_prepare(connection, read,
                           "SELECT ttlstore_id, ttlstore_sum, ttlstore_body FROM " SHADOW_TABLE
                           " WHERE ttlstore_id BETWEEN ? AND ? ORDER BY 1",
-                          link->schema, link->name));
+                          handle->schema, handle->name));
   }
   sqlite3_bind_int64(*read, 1, first);
   sqlite3_bind_int64(*read, 2, last);
   *step = sqlite3_step(*read);
   if (*step != SQLITE_ERROR || !was_prepared) return SQLITE_OK;
-  statement_finalize(connection, read); /* the table may have gone */
-  return start_reading(link, first, last, step);
+  statement_finalize(connection, read); /* The table may have gone. */
+  return storage_start_reading(handle, first, last, step);
 }
 
-static TtlStatus read_rows(void *context, int64_t first, int64_t last, TtlRowVisitor *visit,
-                           void *state) {
-  Link *link = context;
+static TtlStatus storage_read(void *context, int64_t first, int64_t last, TtlRowVisitor *visit,
+                              void *state) {
+  StoreHandle *handle = context;
+  TTL_ASSERT(handle->state.access != ACCESS_IDLE);
   int step = SQLITE_DONE;
-  if (link->lockless) TRY(storage_status(link, lock_belatedly(link)));
-  TRY(storage_status(link, start_reading(link, first, last, &step)));
-  sqlite3_stmt *read = link->statements[SQL_READ];
+  if (handle->state.access == ACCESS_UNLOCKED) TRY(storage_status(handle, lock_take_late(handle)));
+  TRY(storage_status(handle, storage_start_reading(handle, first, last, &step)));
+  sqlite3_stmt *read = handle->statements[KEPT_READ_ROWS];
   TtlStatus status = TTL_OK;
   for (; step == SQLITE_ROW; step = sqlite3_step(read)) {
     TtlRow row = {sqlite3_column_int64(read, 0), (uint64_t)sqlite3_column_int64(read, 1),
                   sqlite3_column_blob(read, 2), 0, false};
     row.size = row.body ? (size_t)sqlite3_column_bytes(read, 2) : 0;
-    status = row.body || sqlite3_errcode(link->connection->db) != SQLITE_NOMEM ? visit(state, &row)
-                                                                               : TTL_NO_MEMORY;
+    status = row.body || sqlite3_errcode(handle->connection->db) != SQLITE_NOMEM
+                 ? visit(state, &row)
+                 : TTL_NO_MEMORY;
     if (status || row.id == last) break;
   }
   if (step != SQLITE_ROW && step != SQLITE_DONE)
-    status = storage_status(link, fail_as_sqlite_did(link->connection));
+    status = storage_status(handle, error_from_sqlite(handle->connection));
   sqlite3_reset(read);
   return status;
 }
 
-static TtlStatus put_row(void *context, const TtlRow *row) {
-  Link *link = context;
-  sqlite3_stmt **put = &link->statements[SQL_PUT];
-  if (!*put) anchor_holds(link->connection);
+static TtlStatus storage_put(void *context, const TtlRow *row) {
+  StoreHandle *handle = context;
+  TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
+  sqlite3_stmt **put = &handle->statements[KEPT_PUT_ROW];
+  /* A trigger on the table could make this statement name a store. */
+  if (!*put) statement_set_close_hook(handle->connection);
   TRY(storage_status(
-      link, statement_prepare(link->connection, put,
-                              "REPLACE INTO " SHADOW_TABLE
-                              "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?, ?, ?)",
-                              link->schema, link->name)));
-  sqlite3 *db = link->connection->db;
+      handle, statement_prepare(handle->connection, put,
+                                "REPLACE INTO " SHADOW_TABLE
+                                "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?, ?, ?)",
+                                handle->schema, handle->name)));
+  sqlite3 *db = handle->connection->db;
   sqlite3_int64 rowid = sqlite3_last_insert_rowid(db), changes = sqlite3_total_changes64(db);
   if (row->appends) {
     sqlite3_bind_null(*put, 1);
@@ -85,59 +88,52 @@ static TtlStatus put_row(void *context, const TtlRow *row) {
   }
   sqlite3_bind_int64(*put, 2, (int64_t)row->sum);
   int code = sqlite3_bind_blob64(*put, 3, row->body, row->size, SQLITE_STATIC)
-                 ? fail_as_sqlite_did(link->connection)
-                 : statement_run(link->connection, *put);
+                 ? error_from_sqlite(handle->connection)
+                 : statement_run(handle->connection, *put);
   sqlite3_bind_null(*put, 3);
   if (!code && sqlite3_last_insert_rowid(db) != row->id) {
-    code = fail(link->connection, SQLITE_CORRUPT_VTAB,
-                "something else has changed the table '%q_" SHADOW_SUFFIX "'", link->name);
+    code = error_raise(handle->connection, SQLITE_CORRUPT_VTAB,
+                       "something else has changed the table '%q_" SHADOW_SUFFIX "'", handle->name);
   }
   sqlite3_set_last_insert_rowid(db, rowid);
-  TtlStatus status = storage_status(link, code);
+  TtlStatus status = storage_status(handle, code);
   /* A progress handler or a trigger can fail a statement that has done its work. */
   return status && sqlite3_total_changes64(db) != changes ? TTL_BROKEN : status;
 }
 
-static TtlStatus erase_rows(void *context, int64_t first, int64_t last) {
-  Link *link = context;
-  sqlite3_stmt **erase = &link->statements[SQL_ERASE];
-  TRY(storage_status(link, statement_prepare(link->connection, erase,
-                                             "DELETE FROM " SHADOW_TABLE
-                                             " WHERE ttlstore_id BETWEEN ? AND ?",
-                                             link->schema, link->name)));
+static TtlStatus storage_erase(void *context, int64_t first, int64_t last) {
+  StoreHandle *handle = context;
+  TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
+  sqlite3_stmt **erase = &handle->statements[KEPT_ERASE_ROWS];
+  TRY(storage_status(handle, statement_prepare(handle->connection, erase,
+                                               "DELETE FROM " SHADOW_TABLE
+                                               " WHERE ttlstore_id BETWEEN ? AND ?",
+                                               handle->schema, handle->name)));
   sqlite3_bind_int64(*erase, 1, first);
   sqlite3_bind_int64(*erase, 2, last);
-  return storage_status(link, statement_run(link->connection, *erase));
+  return storage_status(handle, statement_run(handle->connection, *erase));
 }
 
-TtlRows storage_rows(Link *link) {
-  return (TtlRows){link, read_rows, put_row, erase_rows};
+TtlRows storage_rows(StoreHandle *handle) {
+  return (TtlRows){handle, storage_read, storage_put, storage_erase};
 }
 
-/* ---- Markers ---- */
+/* ---- The marker of a store in `temp`, whose checksum column holds the stamp ---- */
 
-int marker_find(Connection *connection, const char *name, int64_t *memory_id) {
-  ShadowState state;
-  *memory_id = 0;
-  TRY(shadow_state(connection, "temp", name, &state));
-  if (state != SHADOW_OURS) return SQLITE_OK;
-  return statement_ask(connection, memory_id, "SELECT ttlstore_id FROM " SHADOW_TABLE, "temp",
-                       name);
-}
-
-static TtlStatus note_stamp(void *stamp, const TtlRow *row) {
+static TtlStatus storage_note_stamp(void *stamp, const TtlRow *row) {
   *(int64_t *)stamp = (int64_t)row->sum;
   return TTL_OK;
 }
 
-int marker_read_stamp(Link *link, int64_t *stamp) {
+int storage_read_stamp(StoreHandle *handle, int64_t *stamp) {
   *stamp = -1;
-  if (read_rows(link, link->memory_id, link->memory_id, note_stamp, stamp) == TTL_STORAGE)
-    return link->storage_code;
-  return *stamp < 0 ? fail_for_missing_shadow(link) : SQLITE_OK;
+  if (storage_read(handle, handle->marker_id, handle->marker_id, storage_note_stamp, stamp) ==
+      TTL_STORAGE)
+    return handle->storage_code;
+  return *stamp < 0 ? storage_fail_for_missing_shadow(handle) : SQLITE_OK;
 }
 
-int marker_write_stamp(Link *link, int64_t stamp) {
-  (void)put_row(link, &(TtlRow){.id = link->memory_id, .sum = (uint64_t)stamp});
-  return link->storage_code;
+int storage_write_stamp(StoreHandle *handle, int64_t stamp) {
+  (void)storage_put(handle, &(TtlRow){.id = handle->marker_id, .sum = (uint64_t)stamp});
+  return handle->storage_code;
 }

@@ -1,15 +1,15 @@
-/* What is in a shadow table: the engine's rows, or a memory store's marker. */
-#ifndef TTLSTORE_STORAGE_H
-#define TTLSTORE_STORAGE_H
+/* Reading and writing the rows of a shadow table: the engine's own, or a `temp` store's marker. */
+#ifndef TTLSTORE_HOST_STORAGE_H
+#define TTLSTORE_HOST_STORAGE_H
 
-#include "host/registry.h"
+#include "host/private.h"
 
-/* A failure is TTL_STORAGE, with the code in `link->storage_code`. */
-TtlRows storage_rows(Link *link);
+/* Gives the engine's callbacks. A failure is TTL_STORAGE, with SQLite's code in the handle. */
+TtlRows storage_rows(StoreHandle *handle);
+/* Reports a result code in that same way. */
+TtlStatus storage_status(StoreHandle *handle, int code);
 
-/* `*memory_id` is 0 if there is no marker. */
-int marker_find(Connection *connection, const char *name, int64_t *memory_id);
-int marker_read_stamp(Link *link, int64_t *stamp);
-int marker_write_stamp(Link *link, int64_t stamp);
+int storage_read_stamp(StoreHandle *handle, int64_t *stamp);
+int storage_write_stamp(StoreHandle *handle, int64_t stamp);
 
 #endif

@@ -1,78 +1,103 @@
 #include "host/txn.h"
 
+#include "host/handle.h"
+#include "host/lifecycle.h"
 #include "host/lock.h"
-#include "sql/message.h"
+#include "host/statement_time.h"
 
-int enrol_table(Link *link, const void *table, bool began) {
-  if (link->listener) return SQLITE_OK;
-  TRY(status_code(link, ttl_savepoint(link->store, TTL_WHOLE_TRANSACTION)));
-  link->listener = table;
-  link->hears_all = began;
-  sample_let_go(&link->sample);
+static int txn_join(StoreHandle *handle, const void *table, HandleEvent how) {
+  if (handle->state.txn != TXN_NONE) return SQLITE_OK;
+  TRY(handle_check(handle, ttl_savepoint(handle->store, TTL_WHOLE_TRANSACTION)));
+  handle->owner = table;
+  lifecycle_apply(handle, how);
+  statement_time_release(handle);
   return SQLITE_OK;
 }
 
-static void end_enrolment(Link *link) {
-  link->listener = NULL;
-  link->current = link->hears_all = false;
+int txn_begin(StoreHandle *handle, const void *table) {
+  return txn_join(handle, table, ON_JOIN);
 }
 
-static void doubt(Link *link) {
-  link->doubted = true;
-  sample_let_go(&link->sample);
+int txn_join_late(StoreHandle *handle, const void *table) {
+  return handle_is_busy(handle) ? SQLITE_OK : txn_join(handle, table, ON_LATE_JOIN);
 }
 
-void enrol_withdraw(Link *link, const void *table) {
-  if (link->listener != table) return;
-  ttl_abandon(link->store);
-  end_enrolment(link);
-  doubt(link);
+static void txn_end(StoreHandle *handle) {
+  handle->owner = NULL;
+  lifecycle_apply(handle, ON_TRANSACTION_END);
 }
 
-/* Savepoints that the engine's own SQL opens are over before it returns. */
-static bool heeds(const Link *link, const void *table) {
-  return link->listener == table && !link->busy;
+/* Storage may have gone back, and the statement that held a time is over. */
+static void txn_note_rollback(StoreHandle *handle) {
+  lifecycle_apply(handle, ON_DOUBT);
+  statement_time_release(handle);
 }
 
-int enrol_savepoint(Link *link, const void *table, int level) {
-  if (!link->busy) TRY(enrol_table(link, table, false));
-  return heeds(link, table) ? status_code(link, ttl_savepoint(link->store, level)) : SQLITE_OK;
+void txn_withdraw(StoreHandle *handle, const void *table) {
+  if (handle->owner != table) return;
+  ttl_abandon(handle->store);
+  txn_end(handle);
+  txn_note_rollback(handle);
 }
 
-void enrol_release(Link *link, const void *table, int level) {
-  if (heeds(link, table)) ttl_release(link->store, level);
+/* Savepoints that the engine's own SQL opens are over before it returns, so it is not told. */
+static bool txn_hears_savepoints(const StoreHandle *handle, const void *table) {
+  return handle->owner == table && !handle_is_busy(handle);
 }
 
-void enrol_rollback_to(Link *link, const void *table, int level) {
-  if (heeds(link, table)) ttl_rollback_to(link->store, level);
-  doubt(link);
+int txn_savepoint(StoreHandle *handle, const void *table, int level) {
+  TRY(txn_join_late(handle, table));
+  if (!txn_hears_savepoints(handle, table)) return SQLITE_OK;
+  return handle_check(handle, ttl_savepoint(handle->store, level));
 }
 
-int enrol_sync(Link *link, const void *table) {
-  if (link->listener != table) return SQLITE_OK;
-  return status_code(link, ttl_prepare_commit(link->store));
+void txn_release(StoreHandle *handle, const void *table, int level) {
+  if (txn_hears_savepoints(handle, table)) ttl_release(handle->store, level);
 }
 
-void enrol_commit(Link *link, const void *table) {
-  if (link->listener != table) return;
-  ttl_commit(link->store);
-  /* Our own commit has moved the count, and is no reason to look at storage. */
-  if (link->current && !link->memory_id) link->data_version = lock_data_version(link);
-  end_enrolment(link);
+void txn_rollback_to(StoreHandle *handle, const void *table, int level) {
+  if (txn_hears_savepoints(handle, table)) ttl_rollback_to(handle->store, level);
+  txn_note_rollback(handle);
 }
 
-void enrol_rollback(Link *link, const void *table) {
-  /* A close that then fails with SQLITE_BUSY says this too, but the transaction lives on. */
-  if (link_transaction_state(link) == SQLITE_TXN_WRITE && !link->busy) enrol_withdraw(link, table);
-  link->rollback_waiting |= link->listener == table;
-  doubt(link);
-  if (!link->busy) enrol_settle(link);
+int txn_sync(StoreHandle *handle, const void *table) {
+  if (handle->owner != table) return SQLITE_OK;
+  return handle_check(handle, ttl_prepare_commit(handle->store));
 }
 
-void enrol_settle(Link *link) {
-  if (!link->rollback_waiting) return;
-  link->rollback_waiting = false;
-  ttl_rollback(link->store);
-  end_enrolment(link);
-  doubt(link);
+void txn_commit(StoreHandle *handle, const void *table) {
+  if (handle->owner != table) return;
+  ttl_commit(handle->store);
+  /* Our own commit has moved the data version, which is no reason to read storage again. */
+  if (handle->state.view == VIEW_PINNED) handle->data_version = lock_data_version(handle);
+  txn_end(handle);
+}
+
+static void txn_undo(StoreHandle *handle) {
+  ttl_rollback(handle->store);
+  txn_end(handle);
+  txn_note_rollback(handle);
+}
+
+void txn_rollback(StoreHandle *handle, const void *table) {
+  txn_note_rollback(handle);
+  if (handle->owner != table) return;
+  if (handle_is_busy(handle)) {
+    handle->owner = NULL;
+    lifecycle_apply(handle, ON_ROLLBACK_DURING_CALL);
+  } else if (handle_database_state(handle) == SQLITE_TXN_WRITE) {
+    /* A close that then fails with SQLITE_BUSY calls xRollback too, but the transaction lives on.
+     */
+    txn_withdraw(handle, table);
+  } else {
+    txn_undo(handle);
+  }
+}
+
+bool txn_is_open(const StoreHandle *handle) {
+  return handle->state.txn == TXN_JOINED && !sqlite3_get_autocommit(handle->connection->db);
+}
+
+void txn_finish_rollback(StoreHandle *handle) {
+  if (handle->state.txn == TXN_ROLLBACK_PENDING) txn_undo(handle);
 }

@@ -1,27 +1,33 @@
 /*
- * A store's part in SQLite's transactions.
+ * A store's part in SQLite's transactions. The table's callbacks pass each event on to the engine.
  *
- * When two instances of its table are in one transaction, both hear every event from then on, so
- * only the first, the link's listener, is heeded.
+ * After a schema change, two instances of one table can be in a transaction, and both hear every
+ * event. So only the first, which is the transaction's owner, is listened to. `table` is the
+ * instance that SQLite called.
  */
-#ifndef TTLSTORE_ENROL_H
-#define TTLSTORE_ENROL_H
+#ifndef TTLSTORE_HOST_TXN_H
+#define TTLSTORE_HOST_TXN_H
 
-#include "host/registry.h"
+#include "host/types.h"
 
-/* Makes `table` the listener if there is none. `began` if SQLite called xBegin. */
-int enrol_table(Link *link, const void *table, bool began);
-/* For an instance that will hear no more. */
-void enrol_withdraw(Link *link, const void *table);
+int txn_begin(StoreHandle *handle, const void *table);
+/* Joins the transaction if need be, for a table that was created in it and so gets no xBegin. */
+int txn_join_late(StoreHandle *handle, const void *table);
+/* Call this for an instance that will hear no more. */
+void txn_withdraw(StoreHandle *handle, const void *table);
 
-int enrol_savepoint(Link *link, const void *table, int level);
-void enrol_release(Link *link, const void *table, int level);
-void enrol_rollback_to(Link *link, const void *table, int level);
-int enrol_sync(Link *link, const void *table);
-void enrol_commit(Link *link, const void *table);
-void enrol_rollback(Link *link, const void *table);
+int txn_savepoint(StoreHandle *handle, const void *table, int level);
+void txn_release(StoreHandle *handle, const void *table, int level);
+void txn_rollback_to(StoreHandle *handle, const void *table, int level);
+int txn_sync(StoreHandle *handle, const void *table);
+void txn_commit(StoreHandle *handle, const void *table);
+void txn_rollback(StoreHandle *handle, const void *table);
 
-/* Does a rollback that came while the engine was busy. */
-void enrol_settle(Link *link);
+/* Tells whether the store has begun in a transaction that outlasts the running statement. A
+ * function can then write to it directly, since the write lock is held and any rollback will be
+ * heard. */
+bool txn_is_open(const StoreHandle *handle);
+/* Carries out a rollback that came while a call was inside the engine, if there was one. */
+void txn_finish_rollback(StoreHandle *handle);
 
 #endif

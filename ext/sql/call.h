@@ -2,10 +2,10 @@
  * Writing calls, whether from a function or from the `op` column. Both become the same request, so
  * each argument is read in one place.
  */
-#ifndef TTLSTORE_CALL_H
-#define TTLSTORE_CALL_H
+#ifndef TTLSTORE_SQL_CALL_H
+#define TTLSTORE_SQL_CALL_H
 
-#include "host/registry.h"
+#include "host/types.h"
 
 typedef enum {
   ARG_END,
@@ -35,18 +35,18 @@ typedef struct {
   TtlOp op;
   sqlite3_value *arguments[ROLES]; /* An argument that was left out is NULL. */
   sqlite3_context *context;        /* This gets the result. It is NULL for an INSERT. */
-  Link *link;
+  StoreHandle *handle;
   bool bad_argument;
   bool arrived; /* The call has reached xUpdate. */
 } Call;
 
-const char *role_name(Role role);
+const char *call_role_name(Role role);
 
 /* Call this after access_enter(). A TTL_CONFIGURE request will point at `options`. */
 int call_to_request(Call *call, TtlRequest *request, TtlOptions *options);
-/* Does the call on a link that has joined the transaction. */
+/* Does the call on a handle that has joined the transaction. */
 int call_run(Call *call);
-/* Does a function's call, through an INSERT unless the link is already in an open transaction. */
+/* Does a function's call, through an INSERT unless the handle is already in an open transaction. */
 int call_submit(Call *call);
 
 #endif

@@ -6,14 +6,14 @@
  * prints the number and passes both sides to the column's collation, which reads them as times.
  * The column's values themselves are still numbers.
  */
-#ifndef TTLSTORE_COLLATION_H
-#define TTLSTORE_COLLATION_H
+#ifndef TTLSTORE_SQL_COLLATION_H
+#define TTLSTORE_SQL_COLLATION_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
 #define TIME_COLLATION "ttl_at" /* DECLARE_STORE needs this name to have six letters. */
 #define DURATION_COLLATION "ttl_duration"
 
-int collations_register(Connection *connection);
+int collation_register(Connection *connection);
 
 #endif

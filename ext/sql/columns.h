@@ -1,6 +1,6 @@
 /* What the tables' columns mean, and the two hidden ones that carry state. */
-#ifndef TTLSTORE_COLUMNS_H
-#define TTLSTORE_COLUMNS_H
+#ifndef TTLSTORE_SQL_COLUMNS_H
+#define TTLSTORE_SQL_COLUMNS_H
 
 #include "sql/collation.h"
 
@@ -9,7 +9,7 @@ typedef enum {
   FIELD_KEY,
   FIELD_VALUE,
   FIELD_TTL,
-  FIELD_END, /* expires, or until */
+  FIELD_END, /* This is `expires` in a store, and `until` in its history. */
   FIELD_NOW,
   FIELD_SINCE,
   FIELD_OP,
@@ -21,11 +21,11 @@ typedef enum {
   FIELD_NONE
 } Field;
 
-/* A table's two declarations (declaration.h), and the field of each of its columns. */
+/* A table's two declarations (sql/declaration.h), and the field of each of its columns. */
 typedef struct {
   const char *on_manual_clock, *on_wall_clock;
   Field fields[STORE_COLUMNS];
-} Layout;
+} VtabLayout;
 
 /* Makes both declarations from a macro that takes the types of a time, a duration and a hidden
  * time. */
@@ -40,7 +40,7 @@ typedef struct {
   "CREATE TABLE x(key, value, ttl " duration ", expires " time ", now " hidden_time                \
   ", since " hidden_time ", op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID"
 
-static const Layout store_layout = {
+static const VtabLayout columns_of_store = {
     DECLARATIONS(DECLARE_STORE),
     {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END, FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW}};
 

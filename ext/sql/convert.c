@@ -1,6 +1,9 @@
 #include "sql/convert.h"
 
+#include "host/connection.h"
 #include "host/error.h"
+#include "host/handle.h"
+#include "host/statement_time.h"
 #include "sql/dates.h"
 #include "sql/quantity.h"
 
@@ -9,7 +12,7 @@
 #define MODERN_CLOCK_MS INT64_C(1000000000000)
 #define LONGEST_MISTAKEN_TTL_MS INT64_C(100000000000)
 
-int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
+int convert_read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
   switch (sql ? sqlite3_value_type(sql) : SQLITE_NULL) {
   case SQLITE_INTEGER:
     *value = (TtlValue){TTL_INTEGER, sizeof(int64_t), .integer = sqlite3_value_int64(sql)};
@@ -23,154 +26,162 @@ int read_value(Connection *connection, sqlite3_value *sql, TtlValue *value) {
     value->bytes = value->size ? sqlite3_value_blob(sql) : sqlite3_value_text(sql);
     /* A length of 0 may also mean that there was no memory to convert it. */
     if (!value->bytes || (!value->size && sqlite3_value_bytes(sql)))
-      return fail_for_memory(connection);
+      return error_no_memory(connection);
     return SQLITE_OK;
   case SQLITE_BLOB:
     *value = (TtlValue){TTL_BLOB, .size = (size_t)sqlite3_value_bytes(sql)};
     /* Returning early lets a huge zeroblob() be refused without being filled in. */
     if (!value->size || value->size > TTL_MAX_VALUE_BYTES) return SQLITE_OK;
     value->bytes = sqlite3_value_blob(sql);
-    return value->bytes ? SQLITE_OK : fail_for_memory(connection);
+    return value->bytes ? SQLITE_OK : error_no_memory(connection);
   default: *value = (TtlValue){0}; return SQLITE_OK;
   }
 }
 
-int fail_for_value(Connection *connection, const char *what, const char *expected,
+int convert_refuse(Connection *connection, const char *what, const char *expected,
                    const TtlValue *value) {
-  fail(connection, SQLITE_ERROR, "%s must be %s, not ", what, expected);
+  error_raise(connection, SQLITE_ERROR, "%s must be %s, not ", what, expected);
   switch (value->type) {
-  case TTL_INTEGER: fail_further(connection, "%lld", (long long)value->integer); break;
-  case TTL_REAL: fail_further(connection, "%!.15g", value->real); break;
+  case TTL_INTEGER: error_append(connection, "%lld", (long long)value->integer); break;
+  case TTL_REAL: error_append(connection, "%!.15g", value->real); break;
   case TTL_TEXT: {
     size_t shown = value->size < SHOWN_BYTES ? value->size : SHOWN_BYTES;
     while (shown && shown < value->size && (value->bytes[shown] & 0xc0) == 0x80) shown--;
-    fail_further(connection, "'%.*q%s'", (int)shown, value->bytes,
+    error_append(connection, "'%.*q%s'", (int)shown, value->bytes,
                  shown < value->size ? "..." : "");
     break;
   }
-  default: fail_further(connection, value->type == TTL_BLOB ? "a blob" : "NULL");
+  default: error_append(connection, value->type == TTL_BLOB ? "a blob" : "NULL");
   }
   return SQLITE_ERROR;
 }
 
-int read_integer(Connection *connection, sqlite3_value *sql, const char *what, int64_t *integer) {
+int convert_read_integer(Connection *connection, sqlite3_value *sql, const char *what,
+                         int64_t *integer) {
   TtlValue value;
-  TRY(read_value(connection, sql, &value));
+  TRY(convert_read_value(connection, sql, &value));
   if (quantity_scale(&value, 1, false, integer)) return SQLITE_OK;
-  return fail_for_value(connection, what, "an integer", &value);
+  return convert_refuse(connection, what, "an integer", &value);
 }
 
-int read_store_name(Connection *connection, sqlite3_value *sql, const char **name) {
+int convert_read_store_name(Connection *connection, sqlite3_value *sql, const char **name) {
   TtlValue value;
   bool is_text = sql && sqlite3_value_type(sql) == SQLITE_TEXT;
   *name = is_text ? (const char *)sqlite3_value_text(sql) : NULL;
-  if (is_text && !*name) return fail_for_memory(connection);
-  if (is_null(sql) || (*name && strlen(*name) == (size_t)sqlite3_value_bytes(sql)))
+  if (is_text && !*name) return error_no_memory(connection);
+  if (sql_is_null(sql) || (*name && strlen(*name) == (size_t)sqlite3_value_bytes(sql)))
     return SQLITE_OK;
-  TRY(read_value(connection, sql, &value));
+  TRY(convert_read_value(connection, sql, &value));
 
-  return fail_for_value(connection, "store", "a store's name", &value);
+  return convert_refuse(connection, "store", "a store's name", &value);
 }
 
-static int fail_on_manual_clock(Link *link, const char *what, const char *expected,
-                                const TtlValue *value) {
-  fail_for_value(link->connection, what, expected, value);
+static int convert_fail_on_manual_clock(StoreHandle *handle, const char *what, const char *expected,
+                                        const TtlValue *value) {
+  convert_refuse(handle_connection(handle), what, expected, value);
   if (value->type != TTL_TEXT && value->type != TTL_REAL) return SQLITE_ERROR;
-  fail_further(link->connection,
+  error_append(handle_connection(handle),
                "; '%q' has a manual clock, and 'now', dates, units and fractions need clock=wall",
-               link->name);
-  if (is_built_in(link->schema, link->name))
-    fail_further(link->connection, ", which ttl_config('clock', 'wall') sets");
+               handle_name(handle));
+  if (handle_is_built_in(handle))
+    error_append(handle_connection(handle), ", which ttl_config('clock', 'wall') sets");
   return SQLITE_ERROR;
 }
 
-int read_duration(Link *link, sqlite3_value *sql, const char *what, int64_t *duration) {
+int convert_read_duration(StoreHandle *handle, sqlite3_value *sql, const char *what,
+                          int64_t *duration) {
   TtlValue value;
   *duration = 0;
-  TRY(read_value(link->connection, sql, &value));
-  bool wall_clock = link_has_wall_clock(link);
+  TRY(convert_read_value(handle_connection(handle), sql, &value));
+  bool wall_clock = handle_has_wall_clock(handle);
   if (value.type == TTL_NULL || quantity_duration(&value, wall_clock, duration)) return SQLITE_OK;
-  if (!wall_clock) return fail_on_manual_clock(link, what, "a positive integer", &value);
-  return fail_for_value(link->connection, what, "a positive duration, such as 90, '250ms' or '30m'",
-                        &value);
+  if (!wall_clock) return convert_fail_on_manual_clock(handle, what, "a positive integer", &value);
+  return convert_refuse(handle_connection(handle), what,
+                        "a positive duration, such as 90, '250ms' or '30m'", &value);
 }
 
-int read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *sql,
-                   const char *what, int64_t *time) {
+int convert_read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *sql,
+                           const char *what, int64_t *time) {
   TtlValue value, number;
-  TRY(read_value(connection, sql, &value));
+  TRY(convert_read_value(connection, sql, &value));
   if (value.type == TTL_INTEGER || value.type == TTL_REAL || ttl_read_number(&value, &number)) {
     if (quantity_scale(&value, 1000, true, time) && *time >= TTL_MIN_WALL_MS &&
         *time <= TTL_MAX_WALL_MS) {
       return SQLITE_OK;
     }
-    return fail_for_value(connection, what,
+    return convert_refuse(connection, what,
                           "Unix seconds (not milliseconds) in the years 0 to 9999", &value);
   }
   bool is_date = false;
-  if (value.type == TTL_TEXT) TRY(date_read(connection, date, value, &is_date, time));
+  if (value.type == TTL_TEXT) TRY(dates_read(connection, date, value, &is_date, time));
   if (is_date) return SQLITE_OK;
-  return fail_for_value(connection, what,
+  return convert_refuse(connection, what,
                         "'now', Unix seconds or a date such as '2030-01-31 12:00:00' (in UTC, or "
                         "with an offset such as +01:00)",
                         &value);
 }
 
 /* `value` is NULL if it was left out. */
-static int read_manual_time(Link *link, const TtlValue *value, const char *what, int64_t *time) {
+static int convert_read_manual_time(StoreHandle *handle, const TtlValue *value, const char *what,
+                                    int64_t *time) {
   if (!value) {
-    return fail(link->connection, SQLITE_ERROR,
-                "'%q' needs now, as an integer; a store made with clock=wall tells the time itself",
-                link->name);
+    return error_raise(
+        handle_connection(handle), SQLITE_ERROR,
+        "'%q' needs now, as an integer; a store made with clock=wall tells the time itself",
+        handle_name(handle));
   }
   return quantity_scale(value, 1, false, time)
              ? SQLITE_OK
-             : fail_on_manual_clock(link, what, "an integer", value);
+             : convert_fail_on_manual_clock(handle, what, "an integer", value);
 }
 
-int read_time(Link *link, sqlite3_value *sql, const char *what, const int64_t *sample_ms,
-              int64_t *time) {
-  Connection *connection = link->connection;
+int convert_read_time(StoreHandle *handle, sqlite3_value *sql, const char *what,
+                      const int64_t *clock_ms, int64_t *time) {
+  Connection *connection = handle_connection(handle);
   TtlValue value;
-  TRY(read_value(connection, sql, &value));
-  if (!link_has_wall_clock(link)) return read_manual_time(link, sql ? &value : NULL, what, time);
+  TRY(convert_read_value(connection, sql, &value));
+  if (!handle_has_wall_clock(handle))
+    return convert_read_manual_time(handle, sql ? &value : NULL, what, time);
   if (sql && !text_is(&value, "now")) {
-    return read_wall_time(connection, &link->statements[SQL_DATE], sql, what, time);
+    return convert_read_wall_time(connection, handle_statement(handle, KEPT_DATE), sql, what, time);
   }
-  *time = ttl_present(link->store, sample_ms ? *sample_ms : connection_time_ms(connection));
+  *time = ttl_present(handle_store(handle), clock_ms ? *clock_ms : connection_time_ms(connection));
   return SQLITE_OK;
 }
 
-int read_deadline(Link *link, sqlite3_value *sql, int64_t *expires) {
+int convert_read_deadline(StoreHandle *handle, sqlite3_value *sql, int64_t *expires) {
   TtlValue value;
   int64_t ms;
-  TRY(read_value(link->connection, sql, &value));
+  TRY(convert_read_value(handle_connection(handle), sql, &value));
   bool is_duration = false;
-  if (link_has_wall_clock(link) && quantity_scale(&value, 1000, true, &ms)) {
-    is_duration =
-        ms < LONGEST_MISTAKEN_TTL_MS && ttl_present(link->store, link->sample.ms) > MODERN_CLOCK_MS;
-  } else if (link_has_wall_clock(link) && value.type == TTL_TEXT) {
+  if (handle_has_wall_clock(handle) && quantity_scale(&value, 1000, true, &ms)) {
+    is_duration = ms < LONGEST_MISTAKEN_TTL_MS &&
+                  ttl_present(handle_store(handle), statement_time_ms(handle)) > MODERN_CLOCK_MS;
+  } else if (handle_has_wall_clock(handle) && value.type == TTL_TEXT) {
     is_duration = quantity_duration(&value, true, &ms);
   }
-  if (!is_duration) return read_time(link, sql, "expires", &link->sample.ms, expires);
-  fail_for_value(link->connection, "expires", "a date or Unix seconds", &value);
-  fail_further(link->connection, "; for a duration from now, set ttl instead");
+  if (!is_duration)
+    return convert_read_time(handle, sql, "expires", &(int64_t){statement_time_ms(handle)},
+                             expires);
+  convert_refuse(handle_connection(handle), "expires", "a date or Unix seconds", &value);
+  error_append(handle_connection(handle), "; for a duration from now, set ttl instead");
   return SQLITE_ERROR;
 }
 
-int fail_for_wall_write(Connection *connection, const TtlValue *now) {
-  return fail_for_value(connection, "with clock=wall, a write's now", "'now' or left out", now);
+int convert_refuse_wall_write(Connection *connection, const TtlValue *now) {
+  return convert_refuse(connection, "with clock=wall, a write's now", "'now' or left out", now);
 }
 
-int read_write_time(Link *link, sqlite3_value *sql, int64_t *now) {
-  Connection *connection = link->connection;
+int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, int64_t *now) {
+  Connection *connection = handle_connection(handle);
   TtlValue value;
-  TRY(read_value(connection, sql, &value));
-  if (!link_has_wall_clock(link)) return read_manual_time(link, sql ? &value : NULL, "now", now);
-  return !sql || text_is(&value, "now") ? SQLITE_OK : fail_for_wall_write(connection, &value);
+  TRY(convert_read_value(connection, sql, &value));
+  if (!handle_has_wall_clock(handle))
+    return convert_read_manual_time(handle, sql ? &value : NULL, "now", now);
+  return !sql || text_is(&value, "now") ? SQLITE_OK : convert_refuse_wall_write(connection, &value);
 }
 
-static void give_number_or_null(sqlite3_context *context, const TtlValue *number) {
+static void convert_give_number_or_null(sqlite3_context *context, const TtlValue *number) {
   switch (number->type) {
   case TTL_INTEGER: sqlite3_result_int64(context, number->integer); break;
   case TTL_REAL: sqlite3_result_double(context, number->real); break;
@@ -178,34 +189,31 @@ static void give_number_or_null(sqlite3_context *context, const TtlValue *number
   }
 }
 
-void give_result(sqlite3_context *context, const Link *link, TtlResult *result) {
+void convert_give_result(sqlite3_context *context, TtlResult *result) {
   const TtlValue *value = &result->value;
   if (value->type < TTL_TEXT) {
-    give_number_or_null(context, value);
+    convert_give_number_or_null(context, value);
     return;
   }
   const void *bytes = value->size ? (const void *)value->bytes : "";
-  const void *lent = result->owned ? NULL : loan_make(link->connection->loans, bytes, value->size);
-  sqlite3_destructor_type ownership = result->owned ? sqlite3_free
-                                      : lent        ? loan_end
-                                                    : SQLITE_TRANSIENT;
+  sqlite3_destructor_type ownership = result->owned ? sqlite3_free : SQLITE_TRANSIENT;
   result->owned = NULL;
   if (value->type == TTL_TEXT) {
-    sqlite3_result_text(context, lent ? lent : bytes, (int)value->size, ownership);
+    sqlite3_result_text(context, bytes, (int)value->size, ownership);
   } else {
-    sqlite3_result_blob(context, lent ? lent : bytes, (int)value->size, ownership);
+    sqlite3_result_blob(context, bytes, (int)value->size, ownership);
   }
 }
 
-TtlValue time_value(const Link *link, int64_t time) {
-  int64_t unit = link_has_wall_clock(link) ? 1000 : 1;
+TtlValue convert_time_value(const StoreHandle *handle, int64_t time) {
+  int64_t unit = handle_has_wall_clock(handle) ? 1000 : 1;
   if (time % unit) return (TtlValue){TTL_REAL, sizeof(double), .real = (double)time / (double)unit};
   return (TtlValue){TTL_INTEGER, sizeof time, .integer = time / unit};
 }
 
-TimeText time_text(const Link *link, int64_t time) {
+TimeText convert_time_text(const StoreHandle *handle, int64_t time) {
   TimeText out;
-  TtlValue value = time_value(link, time);
+  TtlValue value = convert_time_value(handle, time);
   if (value.type == TTL_REAL) {
     sqlite3_snprintf(sizeof out.text, out.text, "%.3f", value.real);
   } else {
@@ -214,7 +222,7 @@ TimeText time_text(const Link *link, int64_t time) {
   return out;
 }
 
-void give_time(sqlite3_context *context, const Link *link, int64_t time) {
-  TtlValue number = time_value(link, time);
-  give_number_or_null(context, &number);
+void convert_give_time(sqlite3_context *context, const StoreHandle *handle, int64_t time) {
+  TtlValue number = convert_time_value(handle, time);
+  convert_give_number_or_null(context, &number);
 }

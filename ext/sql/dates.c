@@ -24,13 +24,13 @@ typedef struct {
   int offset_seconds;
 } DateFields;
 
-static bool starts_with_digit(const TtlValue *text) {
+static bool dates_starts_with_digit(const TtlValue *text) {
   return text->size && text->bytes[0] >= '0' && text->bytes[0] <= '9';
 }
 
-static bool take_digits(TtlValue *text, int fewest, int most, int *number) {
+static bool dates_take_digits(TtlValue *text, int fewest, int most, int *number) {
   int count = 0;
-  for (*number = 0; count < most && starts_with_digit(text); count++) {
+  for (*number = 0; count < most && dates_starts_with_digit(text); count++) {
     *number = *number * 10 + text->bytes[0] - '0';
     *text = text_slice(*text, 1, text->size);
   }
@@ -38,64 +38,64 @@ static bool take_digits(TtlValue *text, int fewest, int most, int *number) {
 }
 
 /* Takes one of a list of three-letter names, and returns its place counted from 1, or else 0. */
-static int take_short_name(TtlValue *text, const char *names) {
+static int dates_take_short_name(TtlValue *text, const char *names) {
   for (int place = 1; *names; place++, names += 3) {
     if (text_take(text, (char[]){names[0], names[1], names[2], 0})) return place;
   }
   return 0;
 }
 
-static bool take_month(TtlValue *text, DateFields *date) {
-  date->month = take_short_name(text, "JanFebMarAprMayJunJulAugSepOctNovDec");
+static bool dates_take_month(TtlValue *text, DateFields *date) {
+  date->month = dates_take_short_name(text, "JanFebMarAprMayJunJulAugSepOctNovDec");
   *text = text_trimmed(*text);
   return date->month;
 }
 
-static bool take_field(TtlValue *text, int fewest, int most, int *number) {
-  bool found = take_digits(text, fewest, most, number);
+static bool dates_take_field(TtlValue *text, int fewest, int most, int *number) {
+  bool found = dates_take_digits(text, fewest, most, number);
   *text = text_trimmed(*text);
   return found;
 }
 
 /* Rounds to the millisecond, which may give 1000. */
-static bool take_fraction(TtlValue *text, int *ms) {
-  if (!starts_with_digit(text)) return false;
+static bool dates_take_fraction(TtlValue *text, int *ms) {
+  if (!dates_starts_with_digit(text)) return false;
   int ten_thousandths = 0, digit;
-  for (int weight = 1000; take_digits(text, 1, 1, &digit); weight /= 10)
+  for (int weight = 1000; dates_take_digits(text, 1, 1, &digit); weight /= 10)
     ten_thousandths += digit * weight;
   *ms = (ten_thousandths + 5) / 10;
   return true;
 }
 
-static bool take_time_of_day(TtlValue *text, const char *separator, DateFields *date) {
-  if (!take_digits(text, 2, 2, &date->hour) || !text_take(text, separator) ||
-      !take_digits(text, 2, 2, &date->minute)) {
+static bool dates_take_time_of_day(TtlValue *text, const char *separator, DateFields *date) {
+  if (!dates_take_digits(text, 2, 2, &date->hour) || !text_take(text, separator) ||
+      !dates_take_digits(text, 2, 2, &date->minute)) {
     return false;
   }
-  if (*separator ? !text_take(text, separator) : !starts_with_digit(text)) return true;
-  if (!take_digits(text, 2, 2, &date->second)) return false;
-  return !(text_take(text, ".") || text_take(text, ",")) || take_fraction(text, &date->ms);
+  if (*separator ? !text_take(text, separator) : !dates_starts_with_digit(text)) return true;
+  if (!dates_take_digits(text, 2, 2, &date->second)) return false;
+  return !(text_take(text, ".") || text_take(text, ",")) || dates_take_fraction(text, &date->ms);
 }
 
 /* Takes what follows the sign: hours, and perhaps minutes and seconds, with or without colons. */
-static bool take_offset(TtlValue *text, int *seconds) {
+static bool dates_take_offset(TtlValue *text, int *seconds) {
   int part;
-  if (!take_digits(text, 2, 2, &part) || part > LARGEST_OFFSET_HOURS) return false;
+  if (!dates_take_digits(text, 2, 2, &part) || part > LARGEST_OFFSET_HOURS) return false;
   *seconds = part * 3600;
-  for (int unit = 60; unit && (text_take(text, ":") || starts_with_digit(text)); unit /= 60) {
-    if (!take_digits(text, 2, 2, &part) || part > 59) return false;
+  for (int unit = 60; unit && (text_take(text, ":") || dates_starts_with_digit(text)); unit /= 60) {
+    if (!dates_take_digits(text, 2, 2, &part) || part > 59) return false;
     *seconds += part * unit;
   }
   return true;
 }
 
 /* Takes the zone if there is one, and says whether it was well formed. */
-static bool take_zone(TtlValue *text, DateFields *date, bool *has_zone) {
+static bool dates_take_zone(TtlValue *text, DateFields *date, bool *has_zone) {
   *text = text_trimmed(*text);
   *has_zone = text_take(text, "Z") || text_take(text, "UTC") || text_take(text, "GMT");
   bool is_west = text_take(text, "-");
   if (is_west || text_take(text, "+")) {
-    if (!take_offset(text, &date->offset_seconds)) return false;
+    if (!dates_take_offset(text, &date->offset_seconds)) return false;
     if (is_west) date->offset_seconds = -date->offset_seconds;
     *has_zone = true;
   }
@@ -105,67 +105,69 @@ static bool take_zone(TtlValue *text, DateFields *date, bool *has_zone) {
 
 /* After an offset, a zone's name adds nothing: Java's [Europe/Paris], JavaScript's (CET), or Go's
  * CET or +03. Go may also append a reading of its monotonic clock, as in m=+0.5. */
-static bool is_zone_remark(TtlValue text) {
+static bool dates_is_zone_remark(TtlValue text) {
   if (text_take(&text, "[")) return text.size && text.bytes[text.size - 1] == ']';
   if (text_take(&text, "(")) return text.size && text.bytes[text.size - 1] == ')';
   size_t end = 0;
   while (end < text.size && text.bytes[end] != ' ') end++;
   TtlValue name = text_slice(text, 0, end), rest = text_trimmed(text_slice(text, end, text.size));
   /* PostgreSQL marks an era in the same place. */
-  bool is_name = end >= 3 && end <= 5 && !starts_with_digit(&name);
+  bool is_name = end >= 3 && end <= 5 && !dates_starts_with_digit(&name);
   return is_name && (!rest.size || text_take(&rest, "m="));
 }
 
-static bool read_final_zone(TtlValue text, DateFields *date) {
+static bool dates_read_final_zone(TtlValue text, DateFields *date) {
   bool has_zone;
-  return take_zone(&text, date, &has_zone) && (!text.size || (has_zone && is_zone_remark(text)));
+  return dates_take_zone(&text, date, &has_zone) &&
+         (!text.size || (has_zone && dates_is_zone_remark(text)));
 }
 
-static bool read_numeric_date(TtlValue text, DateFields *date) {
-  if (!take_digits(&text, 4, 4, &date->year)) return false;
+static bool dates_read_numeric_date(TtlValue text, DateFields *date) {
+  if (!dates_take_digits(&text, 4, 4, &date->year)) return false;
   bool has_dashes = text_take(&text, "-");
-  if (!take_digits(&text, 2, 2, &date->month) || text_take(&text, "-") != has_dashes ||
-      !take_field(&text, 2, 2, &date->day)) {
+  if (!dates_take_digits(&text, 2, 2, &date->month) || text_take(&text, "-") != has_dashes ||
+      !dates_take_field(&text, 2, 2, &date->day)) {
     return false;
   }
   text_take(&text, "T");
   text = text_trimmed(text);
-  return !text.size ||
-         (take_time_of_day(&text, has_dashes ? ":" : "", date) && read_final_zone(text, date));
+  return !text.size || (dates_take_time_of_day(&text, has_dashes ? ":" : "", date) &&
+                        dates_read_final_zone(text, date));
 }
 
-static bool read_worded_date(TtlValue text, DateFields *date) {
-  if (take_short_name(&text, "MonTueWedThuFriSatSun")) text_take(&text, ",");
+static bool dates_read_worded_date(TtlValue text, DateFields *date) {
+  if (dates_take_short_name(&text, "MonTueWedThuFriSatSun")) text_take(&text, ",");
   text = text_trimmed(text);
-  bool has_day = starts_with_digit(&text)
-                     ? take_field(&text, 1, 2, &date->day) && take_month(&text, date)
-                     : take_month(&text, date) && take_field(&text, 1, 2, &date->day);
+  bool has_day = dates_starts_with_digit(&text)
+                     ? dates_take_field(&text, 1, 2, &date->day) && dates_take_month(&text, date)
+                     : dates_take_month(&text, date) && dates_take_field(&text, 1, 2, &date->day);
   if (!has_day) return false;
   bool year_is_last = text.size > 2 && text.bytes[2] == ':', has_zone;
   if (year_is_last) {
-    return take_time_of_day(&text, ":", date) && take_zone(&text, date, &has_zone) &&
-           take_field(&text, 4, 4, &date->year) && !text.size;
+    return dates_take_time_of_day(&text, ":", date) && dates_take_zone(&text, date, &has_zone) &&
+           dates_take_field(&text, 4, 4, &date->year) && !text.size;
   }
-  return take_field(&text, 4, 4, &date->year) &&
-         (!text.size || (take_time_of_day(&text, ":", date) && read_final_zone(text, date)));
+  return dates_take_field(&text, 4, 4, &date->year) &&
+         (!text.size ||
+          (dates_take_time_of_day(&text, ":", date) && dates_read_final_zone(text, date)));
 }
 
-static bool read_date_fields(TtlValue text, DateFields *date) {
+static bool dates_read_fields(TtlValue text, DateFields *date) {
   *date = (DateFields){0};
-  if (read_numeric_date(text, date)) return true;
+  if (dates_read_numeric_date(text, date)) return true;
   *date = (DateFields){0};
-  return read_worded_date(text, date);
+  return dates_read_worded_date(text, date);
 }
 
 /* Sets `*is_date` unless SQLite finds a field out of its range. */
-static int count_seconds(Connection *connection, sqlite3_stmt **statement, const DateFields *date,
-                         bool *is_date, int64_t *seconds) {
+static int dates_count_seconds(Connection *connection, sqlite3_stmt **statement,
+                               const DateFields *date, bool *is_date, int64_t *seconds) {
   char text[sizeof "2030-01-31 12:00:00"];
   sqlite3_snprintf(sizeof text, text, "%04d-%02d-%02d %02d:%02d:%02d", date->year, date->month,
                    date->day, date->hour, date->minute, date->second);
   TRY(statement_prepare(connection, statement, "SELECT unixepoch(?)"));
   sqlite3_bind_text(*statement, 1, text, -1, SQLITE_STATIC);
-  int code = sqlite3_step(*statement) == SQLITE_ROW ? SQLITE_OK : fail_as_sqlite_did(connection);
+  int code = sqlite3_step(*statement) == SQLITE_ROW ? SQLITE_OK : error_from_sqlite(connection);
   *is_date = sqlite3_column_type(*statement, 0) != SQLITE_NULL;
   *seconds = sqlite3_column_int64(*statement, 0);
   sqlite3_reset(*statement);
@@ -173,17 +175,17 @@ static int count_seconds(Connection *connection, sqlite3_stmt **statement, const
   return code;
 }
 
-int date_read(Connection *connection, sqlite3_stmt **statement, TtlValue text, bool *is_date,
-              int64_t *ms) {
+int dates_read(Connection *connection, sqlite3_stmt **statement, TtlValue text, bool *is_date,
+               int64_t *ms) {
   DateFields date;
   int64_t seconds;
-  if (!read_date_fields(text_trimmed(text), &date)) {
+  if (!dates_read_fields(text_trimmed(text), &date)) {
     /* These are PostgreSQL's names for the ends of time. */
     *is_date = text_is(&text, "infinity -infinity");
     *ms = text_is(&text, "infinity") ? TTL_MAX_WALL_MS : TTL_MIN_WALL_MS;
     return SQLITE_OK;
   }
-  TRY(count_seconds(connection, statement, &date, is_date, &seconds));
+  TRY(dates_count_seconds(connection, statement, &date, is_date, &seconds));
   /* Rounding or an offset can take a language's largest or smallest date just out of range. */
   *ms = (seconds - date.offset_seconds) * 1000 + date.ms;
   if (*ms > TTL_MAX_WALL_MS) *ms = TTL_MAX_WALL_MS;

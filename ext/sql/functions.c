@@ -1,12 +1,141 @@
 #include "sql/functions.h"
 
+#include "host/access.h"
+#include "host/background.h"
+#include "host/connection.h"
 #include "host/error.h"
-#include "sql/actions.h"
+#include "host/handle.h"
+#include "host/registry.h"
+#include "sql/call.h"
 #include "sql/convert.h"
+#include "sql/message.h"
+#include "sql/session.h"
 #include "sql/signature.h"
+#include "sql/stats.h"
+#include "sql/trust.h"
 #include "ttlstore.h"
 
 #define CONNECTION_POINTER "ttlstore connection " TTLSTORE_VERSION
+
+/* ---- Functions that are not plain writes. Those named _inside run inside the engine. ---- */
+
+static int functions_read_call_time(Call *call, Role when, int64_t *time) {
+  int code =
+      convert_read_time(call->handle, call->arguments[when], call_role_name(when), NULL, time);
+  call->bad_argument = code == SQLITE_ERROR;
+  return code;
+}
+
+static int functions_give_live_value(StoreHandle *handle, Call *call, Role when) {
+  TtlValue key;
+  TtlResult result;
+  int64_t time;
+  TRY(convert_read_value(handle_connection(handle), call->arguments[ARG_KEY], &key));
+  TRY(functions_read_call_time(call, when, &time));
+  TRY(message_check(handle, ttl_get(handle_store(handle), &key, time, when == ARG_NOW, &result)));
+  convert_give_result(call->context, &result);
+  return SQLITE_OK;
+}
+
+static int functions_get_inside(StoreHandle *handle, void *call) {
+  return functions_give_live_value(handle, call, ARG_NOW);
+}
+
+static int functions_get_at_inside(StoreHandle *handle, void *call) {
+  return functions_give_live_value(handle, call, ARG_TIMESTAMP);
+}
+
+static int functions_count_inside(StoreHandle *handle, void *state) {
+  Call *call = state;
+  int64_t time, count;
+  TRY(functions_read_call_time(call, ARG_NOW, &time));
+  TRY(message_check(handle, ttl_count(handle_store(handle), time, &count)));
+  sqlite3_result_int64(call->context, count);
+  return SQLITE_OK;
+}
+
+static int functions_get(Call *call) {
+  return access_read(call->handle, functions_get_inside, call, true);
+}
+
+static int functions_get_at(Call *call) {
+  return access_read(call->handle, functions_get_at_inside, call, true);
+}
+
+static int functions_count(Call *call) {
+  return access_read(call->handle, functions_count_inside, call, true);
+}
+
+static int functions_stats(Call *call) {
+  return access_read(call->handle, stats_give, call->context, false);
+}
+
+static int functions_check(Call *call) {
+  char *damage;
+  TRY(stats_check(call->handle, &damage));
+  sqlite3_result_text(call->context, damage ? damage : "ok", -1,
+                      damage ? sqlite3_free : SQLITE_STATIC);
+  return SQLITE_OK;
+}
+
+typedef struct {
+  Call *call;
+  bool granted;
+} ClaimTrial;
+
+static int functions_claim_inside(StoreHandle *handle, void *state) {
+  ClaimTrial *trial = state;
+  TtlRequest request;
+  TRY(call_to_request(trial->call, &request, NULL));
+  if (handle_has_wall_clock(handle)) request.now = connection_time_ms(handle_connection(handle));
+  return message_check(handle, ttl_would_grant(handle_store(handle), &request, &trial->granted));
+}
+
+/* Most claims on a hot key are refused, and those need no write lock. */
+static int functions_claim(Call *call) {
+  ClaimTrial trial = {call, false};
+  TRY(access_read(call->handle, functions_claim_inside, &trial, true));
+  return trial.granted ? call_submit(call) : SQLITE_OK;
+}
+
+static int functions_reaper_inside(StoreHandle *handle, void *interval) {
+  Connection *host = handle_connection(handle);
+  if (sql_is_null(interval)) {
+    background_stop(handle);
+    return SQLITE_OK;
+  }
+  const char *file = handle_is_in_temp(handle)
+                         ? NULL
+                         : sqlite3_db_filename(connection_db(host), handle_schema(handle));
+  if (!handle_has_wall_clock(handle) || !file || !*file ||
+      sqlite3_db_readonly(connection_db(host), handle_schema(handle))) {
+    return error_raise(
+        host, SQLITE_ERROR,
+        "the reaper needs a store with clock=wall in a writable file, which '%q' is not; "
+        "call ttl_sweep instead",
+        handle_name(handle));
+  }
+  int64_t interval_ms;
+  TRY(convert_read_duration(handle, interval, "interval", &interval_ms));
+  return background_start(handle, interval_ms);
+}
+
+static int functions_reaper(Call *call) {
+  return access_read(call->handle, functions_reaper_inside, call->arguments[ARG_INTERVAL], false);
+}
+
+static int functions_set_test_clock(Connection *connection, sqlite3_value *seconds) {
+  TestClock clock = {.is_set = !sql_is_null(seconds)};
+  sqlite3_stmt *date = NULL;
+  int code = clock.is_set ? convert_read_wall_time(connection, &date, seconds,
+                                                   call_role_name(ARG_SECONDS), &clock.ms)
+                          : SQLITE_OK;
+  sqlite3_finalize(date);
+  TRY(code);
+  connection_set_test_clock(connection, clock);
+  background_follow_clock(connection);
+  return SQLITE_OK;
+}
 
 /* ---- The table of functions ---- */
 
@@ -14,28 +143,28 @@
 enum { READER = SQLITE_UTF8 | SQLITE_INNOCUOUS, WRITER = SQLITE_UTF8 | SQLITE_DIRECTONLY };
 
 /* clang-format off */
-static const Function functions[] = {
-  {"ttl_get",         run_get,     READER, 0,               2, {ARG_KEY, ARG_NOW, ARG_STORE}},
-  {"ttl_get_at",      run_get_at,  READER, 0,               2, {ARG_KEY, ARG_TIMESTAMP, ARG_STORE}},
-  {"ttl_count",       run_count,   READER, 0,               1, {ARG_NOW, ARG_STORE}},
-  {"ttl_stats",       run_stats,   READER, 0,               0, {ARG_STORE}},
-  {"ttl_check",       run_check,   READER, 0,               0, {ARG_STORE}},
-  {"ttl_set",         call_submit, WRITER, TTL_SET,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
-  {"ttl_add",         call_submit, WRITER, TTL_ADD,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
-  {"ttl_delete",      call_submit, WRITER, TTL_DELETE,      2, {ARG_KEY, ARG_NOW, ARG_STORE}},
-  {"ttl_renew",       call_submit, WRITER, TTL_RENEW,       2, {ARG_KEY, ARG_NOW, ARG_STORE}},
-  {"ttl_incr",        call_submit, WRITER, TTL_INCR,        4, {ARG_KEY, ARG_DELTA, ARG_NOW, ARG_TTL, ARG_STORE}},
-  {"ttl_take",        call_submit, WRITER, TTL_TAKE,        2, {ARG_KEY, ARG_NOW, ARG_STORE}},
-  {"ttl_claim",       run_claim,   WRITER, TTL_CLAIM,       3, {ARG_KEY, ARG_NOW, ARG_LEASE, ARG_WINDOW, ARG_STORE}},
-  {"ttl_fill",        call_submit, WRITER, TTL_FILL,        4, {ARG_KEY, ARG_TOKEN, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
-  {"ttl_release",     call_submit, WRITER, TTL_RELEASE,     3, {ARG_KEY, ARG_TOKEN, ARG_NOW, ARG_STORE}},
-  {"ttl_backup",      call_submit, WRITER, TTL_BACKUP,      1, {ARG_NOW, ARG_STORE}},
-  {"ttl_restore",     call_submit, WRITER, TTL_RESTORE,     2, {ARG_NOW, ARG_BACKUP_TIME, ARG_STORE}},
-  {"ttl_drop_backup", call_submit, WRITER, TTL_DROP_BACKUP, 1, {ARG_BACKUP_TIME, ARG_STORE}},
-  {"ttl_sweep",       call_submit, WRITER, TTL_SWEEP,       1, {ARG_NOW, ARG_BUDGET, ARG_STORE}},
-  {"ttl_config",      call_submit, WRITER, TTL_CONFIGURE,   2, {ARG_NAME, ARG_VALUE, ARG_STORE}},
-  {"ttl_reset",       call_submit, WRITER, TTL_RESET,       1, {ARG_STORE}},
-  {"ttl_reaper",      run_reaper,  WRITER, 0,               1, {ARG_INTERVAL, ARG_STORE}},
+static const SqlFunction functions_table[] = {
+  {"ttl_get",         functions_get,    READER, 0,               2, {ARG_KEY, ARG_NOW, ARG_STORE}},
+  {"ttl_get_at",      functions_get_at, READER, 0,               2, {ARG_KEY, ARG_TIMESTAMP, ARG_STORE}},
+  {"ttl_count",       functions_count,  READER, 0,               1, {ARG_NOW, ARG_STORE}},
+  {"ttl_stats",       functions_stats,  READER, 0,               0, {ARG_STORE}},
+  {"ttl_check",       functions_check,  READER, 0,               0, {ARG_STORE}},
+  {"ttl_set",         call_submit,      WRITER, TTL_SET,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
+  {"ttl_add",         call_submit,      WRITER, TTL_ADD,         3, {ARG_KEY, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
+  {"ttl_delete",      call_submit,      WRITER, TTL_DELETE,      2, {ARG_KEY, ARG_NOW, ARG_STORE}},
+  {"ttl_renew",       call_submit,      WRITER, TTL_RENEW,       2, {ARG_KEY, ARG_NOW, ARG_STORE}},
+  {"ttl_incr",        call_submit,      WRITER, TTL_INCR,        4, {ARG_KEY, ARG_DELTA, ARG_NOW, ARG_TTL, ARG_STORE}},
+  {"ttl_take",        call_submit,      WRITER, TTL_TAKE,        2, {ARG_KEY, ARG_NOW, ARG_STORE}},
+  {"ttl_claim",       functions_claim,  WRITER, TTL_CLAIM,       3, {ARG_KEY, ARG_NOW, ARG_LEASE, ARG_WINDOW, ARG_STORE}},
+  {"ttl_fill",        call_submit,      WRITER, TTL_FILL,        4, {ARG_KEY, ARG_TOKEN, ARG_VALUE, ARG_NOW, ARG_TTL, ARG_STORE}},
+  {"ttl_release",     call_submit,      WRITER, TTL_RELEASE,     3, {ARG_KEY, ARG_TOKEN, ARG_NOW, ARG_STORE}},
+  {"ttl_backup",      call_submit,      WRITER, TTL_BACKUP,      1, {ARG_NOW, ARG_STORE}},
+  {"ttl_restore",     call_submit,      WRITER, TTL_RESTORE,     2, {ARG_NOW, ARG_BACKUP_TIME, ARG_STORE}},
+  {"ttl_drop_backup", call_submit,      WRITER, TTL_DROP_BACKUP, 1, {ARG_BACKUP_TIME, ARG_STORE}},
+  {"ttl_sweep",       call_submit,      WRITER, TTL_SWEEP,       1, {ARG_NOW, ARG_BUDGET, ARG_STORE}},
+  {"ttl_config",      call_submit,      WRITER, TTL_CONFIGURE,   2, {ARG_NAME, ARG_VALUE, ARG_STORE}},
+  {"ttl_reset",       call_submit,      WRITER, TTL_RESET,       1, {ARG_STORE}},
+  {"ttl_reaper",      functions_reaper, WRITER, 0,               1, {ARG_INTERVAL, ARG_STORE}},
 };
 /* clang-format on */
 
@@ -43,57 +172,58 @@ static const Function functions[] = {
 
 typedef struct {
   Connection *connection;
-  const Function *function;
-} Binding;
+  const SqlFunction *function;
+} FunctionBinding;
 
-static int run_on_store(Connection *connection, const Function *function, Call *call) {
+static int functions_run_on_store(Connection *connection, const SqlFunction *function, Call *call) {
   const char *name;
   call->bad_argument = true;
-  TRY(read_store_name(connection, call->arguments[ARG_STORE], &name));
-  Link *link;
-  TRY(link_find(connection, name, &link));
-  call->link = link;
+  TRY(convert_read_store_name(connection, call->arguments[ARG_STORE], &name));
+  StoreHandle *handle;
+  TRY(trust_find_store(connection, name, &handle));
+  call->handle = handle;
   call->bad_argument = false;
   int code = function->run(call);
-  link_release(link);
+  registry_release(handle);
   return code;
 }
 
 /* A store may have been dropped, detached or rolled back since its name was last looked up, and the
  * name may now mean another. */
-static int run_on_current_store(Connection *connection, const Function *function, Call *call) {
-  connection->store_missed = false;
-  int code = run_on_store(connection, function, call);
-  if (!connection->store_missed) return code;
-  connection->naming++;
-  return run_on_store(connection, function, call);
+static int functions_run_on_current_store(Connection *connection, const SqlFunction *function,
+                                          Call *call) {
+  int code = functions_run_on_store(connection, function, call);
+  if (!code || !registry_forget_stale_names(connection)) return code;
+  return functions_run_on_store(connection, function, call);
 }
 
-static void call_function(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  const Binding *binding = sqlite3_user_data(context);
+static void functions_call(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  const FunctionBinding *binding = sqlite3_user_data(context);
   Connection *connection = binding->connection;
-  const Function *function = binding->function;
+  const SqlFunction *function = binding->function;
   Call call = {.op = function->op, .context = context, .bad_argument = true};
-  int code = assign_arguments(connection, function, &call, argc, argv);
-  if (!code) code = run_on_current_store(connection, function, &call);
+  int code = signature_assign_arguments(connection, function, &call, argc, argv);
+  if (!code) code = functions_run_on_current_store(connection, function, &call);
   if (!code) return;
-  if (code == SQLITE_ERROR && call.bad_argument) explain_call(connection, function, argc, argv);
-  report_to_function(connection, context, code);
+  if (code == SQLITE_ERROR && call.bad_argument)
+    signature_explain_call(connection, function, argc, argv);
+  error_give_to_function(connection, context, code);
 }
 
-static void call_test_clock(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  const Binding *binding = sqlite3_user_data(context);
+static void functions_test_clock(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  const FunctionBinding *binding = sqlite3_user_data(context);
   Connection *connection = binding->connection;
-  int code = argc == 1
-                 ? set_test_clock(connection, argv[0])
-                 : fail(connection, SQLITE_ERROR,
+  int code =
+      argc == 1
+          ? functions_set_test_clock(connection, argv[0])
+          : error_raise(connection, SQLITE_ERROR,
                         "wrong number of arguments; the call is ttl_test_clock(unix_seconds)");
-  if (code) report_to_function(connection, context, code);
+  if (code) error_give_to_function(connection, context, code);
 }
 
 /* With an argument, which only functions_find_connection() can make, it shows the connection. */
-static void call_version(sqlite3_context *context, int argc, sqlite3_value **argv) {
-  const Binding *binding = sqlite3_user_data(context);
+static void functions_version(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  const FunctionBinding *binding = sqlite3_user_data(context);
   Connection **place = argc ? sqlite3_value_pointer(argv[0], CONNECTION_POINTER) : NULL;
   if (place) *place = binding->connection;
   if (argc && !place) {
@@ -106,30 +236,31 @@ static void call_version(sqlite3_context *context, int argc, sqlite3_value **arg
 
 /* ---- Registering ---- */
 
-static void binding_free(void *pointer) {
-  Binding *binding = pointer;
-  connection_release(binding->connection);
+static void functions_free_binding(void *pointer) {
+  FunctionBinding *binding = pointer;
+  registry_release_connection(binding->connection);
   sqlite3_free(binding);
 }
 
-static int register_function(Connection *connection, const char *name, int argc, int flags,
-                             const Function *function,
-                             void (*call)(sqlite3_context *, int, sqlite3_value **)) {
-  Binding *binding = sqlite3_malloc(sizeof *binding);
+static int functions_add(Connection *connection, const char *name, int argc, int flags,
+                         const SqlFunction *function,
+                         void (*call)(sqlite3_context *, int, sqlite3_value **)) {
+  FunctionBinding *binding = sqlite3_malloc(sizeof *binding);
   if (!binding) return SQLITE_NOMEM;
-  *binding = (Binding){connection_retain(connection), function};
-  return sqlite3_create_function_v2(connection->db, name, argc, flags, binding, call, NULL, NULL,
-                                    binding_free);
+  *binding = (FunctionBinding){registry_retain_connection(connection), function};
+  return sqlite3_create_function_v2(connection_db(connection), name, argc, flags, binding, call,
+                                    NULL, NULL, functions_free_binding);
 }
 
 int functions_register(Connection *connection) {
-  for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-    TRY(register_function(connection, functions[i].name, -1, functions[i].flags, &functions[i],
-                          call_function));
+  for (size_t i = 0; i < sizeof functions_table / sizeof *functions_table; i++) {
+    session_add_function(connection, functions_table[i].name);
+    TRY(functions_add(connection, functions_table[i].name, -1, functions_table[i].flags,
+                      &functions_table[i], functions_call));
   }
-  TRY(register_function(connection, "ttl_test_clock", -1, WRITER, NULL, call_test_clock));
+  TRY(functions_add(connection, "ttl_test_clock", -1, WRITER, NULL, functions_test_clock));
   /* This comes last, so that finding it shows that the others are there. */
-  return register_function(connection, "ttl_version", -1, READER, NULL, call_version);
+  return functions_add(connection, "ttl_version", -1, READER, NULL, functions_version);
 }
 
 int functions_find_connection(sqlite3 *db, Connection **connection) {

@@ -1,8 +1,9 @@
-/* The SQL functions. */
-#ifndef TTLSTORE_FUNCTIONS_H
-#define TTLSTORE_FUNCTIONS_H
+/* The SQL functions: one table of their names and arguments, and the way from a call to its store.
+ */
+#ifndef TTLSTORE_SQL_FUNCTIONS_H
+#define TTLSTORE_SQL_FUNCTIONS_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
 int functions_register(Connection *connection);
 /* Sets `*connection` to the state from an earlier load of this same release, if there was one. */

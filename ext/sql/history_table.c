@@ -1,31 +1,35 @@
-/* The table-valued function ttl_history([store]). */
+#include "sql/history_table.h"
+
 #include "sql/columns.h"
+#include "sql/declaration.h"
 #include "sql/plan.h"
+#include "sql/session.h"
+#include "sql/vtab.h"
 #include "sql/vtab_cursor.h"
 
 #define DECLARE_HISTORY(time, ...)                                                                 \
   "CREATE TABLE x(key, value, since " time ", until " time ", reason TEXT, store HIDDEN)"
 
-static const Layout history_layout = {
+static const VtabLayout history_table_layout = {
     DECLARATIONS(DECLARE_HISTORY),
     {FIELD_KEY, FIELD_VALUE, FIELD_SINCE, FIELD_END, FIELD_REASON, FIELD_STORE}};
 
-static int history_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
-                           sqlite3_vtab **table, char **error) {
+static int history_table_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                                 sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv;
-  return table_new_function(connection, &history_layout, table, error);
+  return declaration_new_table(connection, &history_table_layout, table, error);
 }
 
-int history_register(Connection *connection) {
-  static const sqlite3_module module = {.xConnect = history_connect,
+int history_table_register(Connection *connection) {
+  static const sqlite3_module module = {.xConnect = history_table_connect,
                                         .xBestIndex = plan_query,
-                                        .xDisconnect = table_free,
-                                        .xOpen = cursor_open,
-                                        .xClose = cursor_close,
-                                        .xFilter = cursor_filter,
-                                        .xNext = cursor_next,
-                                        .xEof = cursor_eof,
-                                        .xColumn = cursor_column,
-                                        .xRowid = cursor_rowid};
-  return module_register(connection, "ttl_history", &module);
+                                        .xDisconnect = vtab_free,
+                                        .xOpen = vtab_cursor_open,
+                                        .xClose = vtab_cursor_close,
+                                        .xFilter = vtab_cursor_filter,
+                                        .xNext = vtab_cursor_next,
+                                        .xEof = vtab_cursor_eof,
+                                        .xColumn = vtab_cursor_column,
+                                        .xRowid = vtab_cursor_rowid};
+  return session_add_module(connection, "ttl_history", &module);
 }

@@ -1,10 +1,10 @@
-/* Adding the extension to a connection. */
-#ifndef TTLSTORE_INSTALL_H
-#define TTLSTORE_INSTALL_H
+/* Adding the extension's functions, tables and collations to a connection. */
+#ifndef TTLSTORE_SQL_INSTALL_H
+#define TTLSTORE_SQL_INSTALL_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
 /* `*connection` lasts until `db` is closed. */
-int install_extension(sqlite3 *db, Connection **connection);
+int install_extension(sqlite3 *db, const ReaperMethods *reaper, Connection **connection);
 
 #endif

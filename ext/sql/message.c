@@ -1,6 +1,7 @@
 #include "sql/message.h"
 
 #include "host/error.h"
+#include "host/handle.h"
 #include "sql/convert.h"
 
 /* A message about times is given the fault's time and bound. The others get the store's name. */
@@ -8,9 +9,7 @@ static const struct {
   int code;
   bool about_times;
   const char *format;
-} messages[] = {
-    [TTL_BROKEN] = {SQLITE_ERROR, false,
-                    "a write to '%q' failed half way; roll the transaction back"},
+} message_table[] = {
     [TTL_KEY_EXISTS] =
         {SQLITE_CONSTRAINT_PRIMARYKEY, false,
          "UNIQUE constraint failed: %s.key is already live; use REPLACE to overwrite it"},
@@ -50,33 +49,27 @@ static const struct {
                        "the clock of '%q' can change only while it is empty; call ttl_reset first"},
 };
 
-int fail_for_late_option(Connection *connection) {
-  return fail(connection, SQLITE_ERROR,
-              "late=apply needs clock=manual and no max_keys or max_bytes");
+int message_refuse_late_option(Connection *connection) {
+  return error_raise(connection, SQLITE_ERROR,
+                     "late=apply needs clock=manual and no max_keys or max_bytes");
 }
 
-int status_fail(Link *link, TtlStatus status) {
-  Connection *connection = link->connection;
-  const TtlFault *fault = ttl_fault(link->store);
-  switch (status) {
-  case TTL_NO_MEMORY: return fail_for_memory(connection);
-  case TTL_STORAGE: return link->storage_code;
-  case TTL_LATE_NEEDS_MANUAL: return fail_for_late_option(connection);
-  case TTL_CORRUPT:
-    return fail(connection, SQLITE_CORRUPT_VTAB,
-                "the store '%q' is corrupt: %s; restore the database from a copy, or empty the "
-                "store with ttl_reset",
-                link->name, fault->damage);
-  case TTL_NEWER_FORMAT:
-    return fail(
-        connection, SQLITE_ERROR,
-        "the store '%q' has format %lld, newer than this release's format %d; upgrade ttlstore",
-        link->name, (long long)fault->bound, TTL_FORMAT);
-  default: break;
+static int message_explain(StoreHandle *handle, TtlStatus status) {
+  Connection *connection = handle_connection(handle);
+  if (status == TTL_LATE_NEEDS_MANUAL) return message_refuse_late_option(connection);
+  if (status >= sizeof message_table / sizeof *message_table || !message_table[status].format)
+    return handle_check(handle, status);
+  const TtlFault *fault = ttl_fault(handle_store(handle));
+  if (!message_table[status].about_times) {
+    return error_raise(connection, message_table[status].code, message_table[status].format,
+                       handle_name(handle));
   }
-  if (!messages[status].about_times) {
-    return fail(connection, messages[status].code, messages[status].format, link->name);
-  }
-  TimeText time = time_text(link, fault->time), bound = time_text(link, fault->bound);
-  return fail(connection, messages[status].code, messages[status].format, time.text, bound.text);
+  TimeText time = convert_time_text(handle, fault->time),
+           bound = convert_time_text(handle, fault->bound);
+  return error_raise(connection, message_table[status].code, message_table[status].format,
+                     time.text, bound.text);
+}
+
+int message_check(StoreHandle *handle, TtlStatus status) {
+  return status ? message_explain(handle, status) : SQLITE_OK;
 }

@@ -1,14 +1,11 @@
 /* The engine's failures as SQLite's codes, and in words that name the cause and the remedy. */
-#ifndef TTLSTORE_STATUS_H
-#define TTLSTORE_STATUS_H
+#ifndef TTLSTORE_SQL_MESSAGE_H
+#define TTLSTORE_SQL_MESSAGE_H
 
-#include "host/registry.h"
+#include "host/types.h"
 
-int status_fail(Link *link, TtlStatus status);
-int fail_for_late_option(Connection *connection);
-
-static inline int status_code(Link *link, TtlStatus status) {
-  return status ? status_fail(link, status) : SQLITE_OK;
-}
+/* Turns the engine's status into a result code, and sets the message if it is a failure. */
+int message_check(StoreHandle *handle, TtlStatus status);
+int message_refuse_late_option(Connection *connection);
 
 #endif

@@ -5,37 +5,37 @@
 #include "sql/message.h"
 #include "sql/quantity.h"
 
-static bool set_clock(TtlOptions *options, const TtlValue *value) {
+static bool options_set_clock(TtlOptions *options, const TtlValue *value) {
   options->wall_clock = text_is(value, "wall");
   return options->wall_clock || text_is(value, "manual");
 }
 
-static bool set_history(TtlOptions *options, const TtlValue *value) {
+static bool options_set_history(TtlOptions *options, const TtlValue *value) {
   options->history = text_is(value, "all") ? TTL_HISTORY_ALL : TTL_HISTORY_NONE;
   return text_is(value, "all none") ||
          quantity_duration(value, options->wall_clock, &options->history);
 }
 
-static bool set_late(TtlOptions *options, const TtlValue *value) {
+static bool options_set_late(TtlOptions *options, const TtlValue *value) {
   options->apply_late = text_is(value, "apply");
   return options->apply_late || text_is(value, "error");
 }
 
-static bool read_limit(const TtlValue *value, bool in_bytes, int64_t *limit) {
+static bool options_read_limit(const TtlValue *value, bool in_bytes, int64_t *limit) {
   *limit = 0;
   return value->type == TTL_NULL || text_is(value, "none null") ||
          quantity_size(value, in_bytes, limit);
 }
 
-static bool set_max_keys(TtlOptions *options, const TtlValue *value) {
-  return read_limit(value, false, &options->max_keys);
+static bool options_set_max_keys(TtlOptions *options, const TtlValue *value) {
+  return options_read_limit(value, false, &options->max_keys);
 }
 
-static bool set_max_bytes(TtlOptions *options, const TtlValue *value) {
-  return read_limit(value, true, &options->max_bytes);
+static bool options_set_max_bytes(TtlOptions *options, const TtlValue *value) {
+  return options_read_limit(value, true, &options->max_bytes);
 }
 
-static bool set_jitter(TtlOptions *options, const TtlValue *value) {
+static bool options_set_jitter(TtlOptions *options, const TtlValue *value) {
   return quantity_share(value, &options->jitter);
 }
 
@@ -46,17 +46,17 @@ static const struct {
   const char *name;
   bool (*set)(TtlOptions *options, const TtlValue *value);
   const char *expected;
-} known_options[OPTIONS] = {
-    [OPTION_CLOCK] = {"clock", set_clock, "manual or wall"},
-    [OPTION_HISTORY] = {"history", set_history,
+} options_known[OPTIONS] = {
+    [OPTION_CLOCK] = {"clock", options_set_clock, "manual or wall"},
+    [OPTION_HISTORY] = {"history", options_set_history,
                         "all, none or a positive duration (units need clock=wall)"},
-    {"late", set_late, "error or apply"},
-    {"max_keys", set_max_keys, "a positive integer or none"},
-    {"max_bytes", set_max_bytes, "a positive size, such as 65536 or '64MB', or none"},
-    {"jitter", set_jitter, "a percentage from 0% to 100%"},
+    {"late", options_set_late, "error or apply"},
+    {"max_keys", options_set_max_keys, "a positive integer or none"},
+    {"max_bytes", options_set_max_bytes, "a positive size, such as 65536 or '64MB', or none"},
+    {"jitter", options_set_jitter, "a percentage from 0% to 100%"},
 };
 
-static TtlValue unquoted(TtlValue text) {
+static TtlValue options_unquoted(TtlValue text) {
   if (text.type != TTL_TEXT) return text;
   text = text_trimmed(text);
   if (text.size < 2) return text;
@@ -66,42 +66,43 @@ static TtlValue unquoted(TtlValue text) {
   return quoted ? text_trimmed(text_slice(text, 1, text.size - 1)) : text;
 }
 
-static int find_option(Connection *connection, TtlValue name, int *id) {
-  name = unquoted(name);
+static int options_find(Connection *connection, TtlValue name, int *id) {
+  name = options_unquoted(name);
   for (*id = 0; *id < OPTIONS; ++*id) {
-    if (text_is(&name, known_options[*id].name)) return SQLITE_OK;
+    if (text_is(&name, options_known[*id].name)) return SQLITE_OK;
   }
-  fail_for_value(connection, "unknown option: it",
+  convert_refuse(connection, "unknown option: it",
                  "clock, history, late, max_keys, max_bytes or jitter", &name);
   return SQLITE_ERROR;
 }
 
-static int apply_option(Connection *connection, TtlOptions *options, int id, TtlValue value) {
-  value = unquoted(value);
-  if (known_options[id].set(options, &value)) return SQLITE_OK;
-  return fail_for_value(connection, known_options[id].name, known_options[id].expected, &value);
+static int options_apply(Connection *connection, TtlOptions *options, int id, TtlValue value) {
+  value = options_unquoted(value);
+  if (options_known[id].set(options, &value)) return SQLITE_OK;
+  return convert_refuse(connection, options_known[id].name, options_known[id].expected, &value);
 }
 
 int options_set(Connection *connection, TtlOptions *options, const TtlValue *name,
                 const TtlValue *value) {
   int id;
-  TRY(find_option(connection, *name, &id));
-  return apply_option(connection, options, id, *value);
+  TRY(options_find(connection, *name, &id));
+  return options_apply(connection, options, id, *value);
 }
 
 /* Puts the value of name=value at its option's place in `values`. */
-static int split_argument(Connection *connection, const char *argument, TtlValue *values) {
+static int options_split_argument(Connection *connection, const char *argument, TtlValue *values) {
   TtlValue text = {TTL_TEXT, strlen(argument), .bytes = (const uint8_t *)argument};
   /* Quotes may be around the whole of it, or around each side. */
-  TtlValue inner = unquoted(text);
+  TtlValue inner = options_unquoted(text);
   if (!memchr(inner.bytes, *argument, inner.size)) text = inner;
   const uint8_t *equals = memchr(text.bytes, '=', text.size);
-  if (!equals) return fail_for_value(connection, "an option", "written name=value", &text);
+  if (!equals) return convert_refuse(connection, "an option", "written name=value", &text);
   size_t split = (size_t)(equals - text.bytes);
   int id;
-  TRY(find_option(connection, text_slice(text, 0, split), &id));
+  TRY(options_find(connection, text_slice(text, 0, split), &id));
   if (values[id].type) {
-    return fail(connection, SQLITE_ERROR, "the option %s is given twice", known_options[id].name);
+    return error_raise(connection, SQLITE_ERROR, "the option %s is given twice",
+                       options_known[id].name);
   }
   values[id] = text_slice(text, split + 1, text.size);
   return SQLITE_OK;
@@ -111,10 +112,10 @@ int options_parse(Connection *connection, int count, const char *const *argument
                   TtlOptions *options) {
   TtlValue values[OPTIONS] = {0};
   *options = (TtlOptions){.declared = count > 0};
-  for (int i = 0; i < count; i++) TRY(split_argument(connection, arguments[i], values));
+  for (int i = 0; i < count; i++) TRY(options_split_argument(connection, arguments[i], values));
   for (int id = 0; id < OPTIONS; id++) {
-    if (values[id].type) TRY(apply_option(connection, options, id, values[id]));
+    if (values[id].type) TRY(options_apply(connection, options, id, values[id]));
   }
   if (!values[OPTION_HISTORY].type) options->history = ttl_default_history(options);
-  return ttl_validate_options(options) ? fail_for_late_option(connection) : SQLITE_OK;
+  return ttl_validate_options(options) ? message_refuse_late_option(connection) : SQLITE_OK;
 }

@@ -5,15 +5,15 @@
  *
  *   n=  now                k=  a key, or a list of keys    s?  a test of since
  *   t=  the store          k>  k<  bounds on the key       e?  a test of expires or until
- *   --  taken, but unused  k*  a GLOB pattern                  l?  a test of ttl
+ *   --  taken, but unused  k*  a GLOB pattern              l?  a test of ttl
  *
  * where ? is one of = < > and, for "or equal", { and }. Tests of times are done wholly here, so
  * that dates can be compared with them. SQLite repeats those of keys.
  */
-#ifndef TTLSTORE_PLAN_H
-#define TTLSTORE_PLAN_H
+#ifndef TTLSTORE_SQL_PLAN_H
+#define TTLSTORE_SQL_PLAN_H
 
-#include "sql/vtab.h"
+#include "host/types.h"
 
 enum {
   PLAN_BY_END = 1,
@@ -28,5 +28,11 @@ enum {
 };
 
 int plan_query(sqlite3_vtab *table, sqlite3_index_info *info);
+
+/* Finds the store that a table-valued function's plan names, and locks it. On success the caller
+ * ends with plan_release_store(), which accepts NULL. */
+int plan_take_store(Connection *connection, int flags, const char *terms, sqlite3_value **argv,
+                    StoreHandle **handle);
+void plan_release_store(StoreHandle *handle);
 
 #endif

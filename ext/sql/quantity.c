@@ -11,29 +11,33 @@
 typedef struct {
   const char *names; /* There are spaces between them. */
   double scale;      /* Months and years have no one length, so 0 says that only none will do. */
-} Unit;
+} QuantityUnit;
 
-static const Unit time_units[] = {{"ns nanosecond nanoseconds", 1e-6},
-                                  {"us \xc2\xb5s \xce\xbcs microsecond microseconds", 1e-3},
-                                  {"ms msec msecs millisecond milliseconds", 1},
-                                  {"s sec secs second seconds", SECOND_MS},
-                                  {"m min mins minute minutes", MINUTE_MS},
-                                  {"h hr hrs hour hours", HOUR_MS},
-                                  {"d day days", DAY_MS},
-                                  {"w week weeks", 7 * DAY_MS},
-                                  {"mon mons year years", 0},
-                                  {0}};
-static const Unit iso_date_units[] = {{"y m", 0}, {"w", 7 * DAY_MS}, {"d", DAY_MS}, {0}};
-static const Unit iso_time_units[] = {{"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {0}};
-static const Unit byte_units[] = {{"b byte bytes", 1},  {"k kb kib", 0x1p10}, {"m mb mib", 0x1p20},
-                                  {"g gb gib", 0x1p30}, {"t tb tib", 0x1p40}, {0}};
-static const Unit share_units[] = {{"% percent", TTL_JITTER_WHOLE / 100.0}, {0}};
+static const QuantityUnit quantity_time_units[] = {
+    {"ns nanosecond nanoseconds", 1e-6},
+    {"us \xc2\xb5s \xce\xbcs microsecond microseconds", 1e-3},
+    {"ms msec msecs millisecond milliseconds", 1},
+    {"s sec secs second seconds", SECOND_MS},
+    {"m min mins minute minutes", MINUTE_MS},
+    {"h hr hrs hour hours", HOUR_MS},
+    {"d day days", DAY_MS},
+    {"w week weeks", 7 * DAY_MS},
+    {"mon mons year years", 0},
+    {0}};
+static const QuantityUnit quantity_iso_date_units[] = {
+    {"y m", 0}, {"w", 7 * DAY_MS}, {"d", DAY_MS}, {0}};
+static const QuantityUnit quantity_iso_time_units[] = {
+    {"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {0}};
+static const QuantityUnit quantity_byte_units[] = {{"b byte bytes", 1},  {"k kb kib", 0x1p10},
+                                                   {"m mb mib", 0x1p20}, {"g gb gib", 0x1p30},
+                                                   {"t tb tib", 0x1p40}, {0}};
+static const QuantityUnit quantity_share_units[] = {{"% percent", TTL_JITTER_WHOLE / 100.0}, {0}};
 
-static bool is_blank(uint8_t byte) {
+static bool quantity_is_blank(uint8_t byte) {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-static bool is_unit_letter(uint8_t byte) {
+static bool quantity_is_unit_letter(uint8_t byte) {
   return byte == '%' || byte >= 0x80 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
@@ -43,8 +47,8 @@ TtlValue text_slice(TtlValue text, size_t start, size_t end) {
 
 TtlValue text_trimmed(TtlValue text) {
   size_t start = 0, end = text.size;
-  while (start < end && is_blank(text.bytes[start])) start++;
-  while (start < end && is_blank(text.bytes[end - 1])) end--;
+  while (start < end && quantity_is_blank(text.bytes[start])) start++;
+  while (start < end && quantity_is_blank(text.bytes[end - 1])) end--;
   return text_slice(text, start, end);
 }
 
@@ -88,12 +92,12 @@ bool quantity_scale(const TtlValue *value, int64_t scale, bool may_round, int64_
   return may_round || fraction == 0;
 }
 
-static bool round_real(double real, int64_t *integer) {
+static bool quantity_round_real(double real, int64_t *integer) {
   return quantity_scale(&(TtlValue){TTL_REAL, .real = real}, 1, true, integer);
 }
 
 /* Reads a number that is not negative. */
-static bool read_amount(TtlValue value, double *amount) {
+static bool quantity_read_amount(TtlValue value, double *amount) {
   ttl_read_number(&value, &value);
   if (value.type != TTL_INTEGER && value.type != TTL_REAL) return false;
   *amount = value.type == TTL_REAL ? value.real : (double)value.integer;
@@ -101,45 +105,47 @@ static bool read_amount(TtlValue value, double *amount) {
 }
 
 /* Adds numbers that each have a unit after them, as in '1h 30m', to `*sum`. */
-static bool add_units(TtlValue text, const Unit *units, double *sum) {
+static bool quantity_add_units(TtlValue text, const QuantityUnit *units, double *sum) {
   text = text_trimmed(text);
   for (size_t start = 0, split, end; start < text.size; start = end) {
-    for (split = start; split < text.size && !is_unit_letter(text.bytes[split]);) split++;
-    for (end = split; end < text.size && is_unit_letter(text.bytes[end]);) end++;
-    const Unit *unit = units;
+    for (split = start; split < text.size && !quantity_is_unit_letter(text.bytes[split]);) split++;
+    for (end = split; end < text.size && quantity_is_unit_letter(text.bytes[end]);) end++;
+    const QuantityUnit *unit = units;
     while (unit->names && !text_is_one_of(text_slice(text, split, end), unit->names)) unit++;
     double amount;
-    if (!unit->names || !read_amount(text_slice(text, start, split), &amount)) return false;
+    if (!unit->names || !quantity_read_amount(text_slice(text, start, split), &amount))
+      return false;
     if (amount > 0 && unit->scale == 0) return false;
     *sum += amount * unit->scale;
-    end += end + 1 < text.size && text.bytes[end] == ',' && is_blank(text.bytes[end + 1]);
+    end += end + 1 < text.size && text.bytes[end] == ',' && quantity_is_blank(text.bytes[end + 1]);
   }
   return true;
 }
 
-static bool sum_of_units(const TtlValue *value, const Unit *units, int64_t *sum) {
+static bool quantity_sum_of_units(const TtlValue *value, const QuantityUnit *units, int64_t *sum) {
   double real = 0;
-  return value->type == TTL_TEXT && text_trimmed(*value).size && add_units(*value, units, &real) &&
-         round_real(real, sum);
+  return value->type == TTL_TEXT && text_trimmed(*value).size &&
+         quantity_add_units(*value, units, &real) && quantity_round_real(real, sum);
 }
 
 /* Adds what follows the P of an ISO 8601 duration, where M is months before the T and minutes after
  * it. */
-static bool add_iso_duration(TtlValue text, double *ms) {
+static bool quantity_add_iso_duration(TtlValue text, double *ms) {
   size_t split = text_find(text, "Tt");
   TtlValue time = text_slice(text, split, text.size);
   bool has_part = text_take(&time, "T") ? time.size : text.size;
-  return has_part && add_units(text_slice(text, 0, split), iso_date_units, ms) &&
-         add_units(time, iso_time_units, ms);
+  return has_part && quantity_add_units(text_slice(text, 0, split), quantity_iso_date_units, ms) &&
+         quantity_add_units(time, quantity_iso_time_units, ms);
 }
 
 /* Adds hours:minutes:seconds. All three are needed, since '1:30' could be either pair. PostgreSQL
  * may put a sign before them, as in '1 day -01:00:00'. */
-static bool add_clock_reading(TtlValue text, double *ms) {
+static bool quantity_add_clock_reading(TtlValue text, double *ms) {
   double scale = text_take(&text, "-") ? -HOUR_MS : HOUR_MS, amount;
   for (int field = 0; field < 3; field++) {
     size_t end = text_find(text, ":");
-    if (!read_amount(text_slice(text, 0, end), &amount) || (field && amount >= 60)) return false;
+    if (!quantity_read_amount(text_slice(text, 0, end), &amount) || (field && amount >= 60))
+      return false;
     *ms += amount * scale;
     scale /= 60;
     text = text_slice(text, end, text.size);
@@ -148,19 +154,19 @@ static bool add_clock_reading(TtlValue text, double *ms) {
   return !text.size;
 }
 
-static bool add_duration_text(TtlValue text, double *ms) {
+static bool quantity_add_duration_text(TtlValue text, double *ms) {
   text = text_trimmed(text);
-  if (text_take(&text, "P")) return add_iso_duration(text, ms);
+  if (text_take(&text, "P")) return quantity_add_iso_duration(text, ms);
   text_take(&text, "@ "); /* PostgreSQL's verbose style starts so. */
   size_t start = text_find(text, ":");
-  if (start == text.size) return text.size && add_units(text, time_units, ms);
-  while (start && !is_blank(text.bytes[start - 1])) start--;
-  if (!add_clock_reading(text_slice(text, start, text.size), ms)) return false;
+  if (start == text.size) return text.size && quantity_add_units(text, quantity_time_units, ms);
+  while (start && !quantity_is_blank(text.bytes[start - 1])) start--;
+  if (!quantity_add_clock_reading(text_slice(text, start, text.size), ms)) return false;
   /* The days come first: '2 days,' in Python, '2 days' in PostgreSQL, '2' in standard SQL. */
   TtlValue days = text_trimmed(text_slice(text, 0, start));
   days.size -= days.size && days.bytes[days.size - 1] == ',';
   double count;
-  if (!read_amount(days, &count)) return add_units(days, time_units, ms);
+  if (!quantity_read_amount(days, &count)) return quantity_add_units(days, quantity_time_units, ms);
   *ms += count * DAY_MS;
   return true;
 }
@@ -168,12 +174,12 @@ static bool add_duration_text(TtlValue text, double *ms) {
 bool quantity_span(const TtlValue *value, bool wall_clock, int64_t *span) {
   if (!wall_clock) return quantity_scale(value, 1, false, span) && *span >= 0;
   double seconds, ms = 0;
-  if (read_amount(*value, &seconds)) {
+  if (quantity_read_amount(*value, &seconds)) {
     ms = seconds * SECOND_MS;
-  } else if (value->type != TTL_TEXT || !add_duration_text(*value, &ms)) {
+  } else if (value->type != TTL_TEXT || !quantity_add_duration_text(*value, &ms)) {
     return false;
   }
-  return ms >= 0 && round_real(ms > 0 && ms < 1 ? 1 : ms, span);
+  return ms >= 0 && quantity_round_real(ms > 0 && ms < 1 ? 1 : ms, span);
 }
 
 bool quantity_duration(const TtlValue *value, bool wall_clock, int64_t *duration) {
@@ -181,13 +187,13 @@ bool quantity_duration(const TtlValue *value, bool wall_clock, int64_t *duration
 }
 
 bool quantity_size(const TtlValue *value, bool in_bytes, int64_t *size) {
-  bool read =
-      quantity_scale(value, 1, false, size) || (in_bytes && sum_of_units(value, byte_units, size));
+  bool read = quantity_scale(value, 1, false, size) ||
+              (in_bytes && quantity_sum_of_units(value, quantity_byte_units, size));
   return read && *size > 0;
 }
 
 /* A bare number other than 0 could be meant as a percentage or as a fraction. */
 bool quantity_share(const TtlValue *value, int64_t *share) {
   if (quantity_scale(value, 1, false, share)) return *share == 0;
-  return sum_of_units(value, share_units, share) && *share <= TTL_JITTER_WHOLE;
+  return quantity_sum_of_units(value, quantity_share_units, share) && *share <= TTL_JITTER_WHOLE;
 }

@@ -1,8 +1,8 @@
 /* Numbers with units, as people type them: '30m', '5 minutes', '64MB', '10%'. */
-#ifndef TTLSTORE_QUANTITY_H
-#define TTLSTORE_QUANTITY_H
+#ifndef TTLSTORE_SQL_QUANTITY_H
+#define TTLSTORE_SQL_QUANTITY_H
 
-#include "host/connection.h"
+#include "host/types.h"
 
 /* Each quantity may be a number or text, in any letter case and with spaces around it. */
 

@@ -1,6 +1,7 @@
 #include "sql/ranges.h"
 
 #include "host/error.h"
+#include "host/handle.h"
 #include "sql/convert.h"
 
 #include <math.h>
@@ -8,26 +9,26 @@
 #define MODEST_INTEGER INT64_C(100000000000) /* Below this, no numeral can equal two integers. */
 
 /* GLOB matches any key by its text. These are in the order of keys. */
-enum { PART_NUMBERS, PART_TEXT, PART_BLOBS, PATTERN_PARTS };
+enum { RANGE_OF_NUMBERS, RANGE_OF_TEXT, RANGE_OF_BLOBS, RANGES_OF_PATTERN };
 
-void parts_clear(Parts *parts) {
-  if (!parts->in_use) return;
-  for (size_t i = 0; parts->keys && i < parts->count; i++) sqlite3_value_free(parts->keys[i]);
-  sqlite3_free(parts->keys);
-  sqlite3_free(parts->prefix);
-  *parts = (Parts){0};
+void ranges_clear(KeyRanges *ranges) {
+  if (!ranges->in_use) return;
+  for (size_t i = 0; ranges->keys && i < ranges->count; i++) sqlite3_value_free(ranges->keys[i]);
+  sqlite3_free(ranges->keys);
+  sqlite3_free(ranges->prefix);
+  *ranges = (KeyRanges){0};
 }
 
-static int add_key(Parts *parts, sqlite3_value *key) {
-  size_t count = parts->count;
+static int ranges_add_key(KeyRanges *ranges, sqlite3_value *key) {
+  size_t count = ranges->count;
   if (!(count & (count - 1))) { /* The array is full at each power of two. */
     sqlite3_value **keys =
-        sqlite3_realloc64(parts->keys, (2 * count + 1) * sizeof(sqlite3_value *));
+        sqlite3_realloc64(ranges->keys, (2 * count + 1) * sizeof(sqlite3_value *));
     if (!keys) return SQLITE_NOMEM;
-    parts->keys = keys;
+    ranges->keys = keys;
   }
-  parts->keys[count] = sqlite3_value_dup(key);
-  return parts->keys[parts->count++] ? SQLITE_OK : SQLITE_NOMEM;
+  ranges->keys[count] = sqlite3_value_dup(key);
+  return ranges->keys[ranges->count++] ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* A number lets through the numerals that may equal it. Those of two keys in a list never overlap
@@ -36,9 +37,9 @@ typedef struct {
   bool has_number, has_awkward;
 } ListTraits;
 
-static int note_traits(Connection *connection, sqlite3_value *sql, ListTraits *traits) {
+static int ranges_note_traits(Connection *connection, sqlite3_value *sql, ListTraits *traits) {
   TtlValue key;
-  TRY(read_value(connection, sql, &key));
+  TRY(convert_read_value(connection, sql, &key));
   bool is_modest =
       key.type == TTL_INTEGER && key.integer > -MODEST_INTEGER && key.integer < MODEST_INTEGER;
   traits->has_number |= key.type == TTL_INTEGER || key.type == TTL_REAL;
@@ -46,63 +47,67 @@ static int note_traits(Connection *connection, sqlite3_value *sql, ListTraits *t
   return SQLITE_OK;
 }
 
-int parts_from_list(Parts *parts, Link *link, sqlite3_value *list) {
+int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list) {
   ListTraits traits = {0};
   sqlite3_value *key;
   int code = sqlite3_vtab_in_first(list, &key);
-  for (parts->in_use = true; !code; code = sqlite3_vtab_in_next(list, &key)) {
-    if (is_null(key)) continue;
-    TRY(note_traits(link->connection, key, &traits));
-    if (add_key(parts, key)) return fail_for_memory(link->connection);
+  for (ranges->in_use = true; !code; code = sqlite3_vtab_in_next(list, &key)) {
+    if (sql_is_null(key)) continue;
+    TRY(ranges_note_traits(handle_connection(handle), key, &traits));
+    if (ranges_add_key(ranges, key)) return error_no_memory(handle_connection(handle));
   }
-  if (code != SQLITE_DONE) return fail(link->connection, code, "%s", sqlite3_errstr(code));
-  if (traits.has_number && traits.has_awkward && ttl_has_numerals(link->store)) parts_clear(parts);
+  if (code != SQLITE_DONE)
+    return error_raise(handle_connection(handle), code, "%s", sqlite3_errstr(code));
+  if (traits.has_number && traits.has_awkward && ttl_has_numerals(handle_store(handle)))
+    ranges_clear(ranges);
   return SQLITE_OK;
 }
 
 /* The prefix stops short of non-ASCII, where GLOB goes by characters rather than bytes. */
-int parts_from_pattern(Parts *parts, Link *link, sqlite3_value *pattern) {
+int ranges_from_pattern(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *pattern) {
   TtlValue text;
-  TRY(read_value(link->connection, pattern, &text));
+  TRY(convert_read_value(handle_connection(handle), pattern, &text));
   size_t size = 0;
   while (text.type == TTL_TEXT && size < text.size && size < PATTERN_PREFIX_BYTES &&
          text.bytes[size] < 0x80 && !strchr("*?[", text.bytes[size])) {
     size++;
   }
   if (!size) return SQLITE_OK;
-  parts->prefix = sqlite3_malloc64(size);
-  if (!parts->prefix) return fail_for_memory(link->connection);
-  memcpy(parts->prefix, text.bytes, size);
-  parts->prefix_size = size;
-  parts->count = PATTERN_PARTS;
-  parts->in_use = true;
+  ranges->prefix = sqlite3_malloc64(size);
+  if (!ranges->prefix) return error_no_memory(handle_connection(handle));
+  memcpy(ranges->prefix, text.bytes, size);
+  ranges->prefix_size = size;
+  ranges->count = RANGES_OF_PATTERN;
+  ranges->in_use = true;
   return SQLITE_OK;
 }
 
-static void bound_by_prefix(const Parts *parts, size_t which, Part *part) {
-  size_t size = parts->prefix_size;
-  if (which == PART_NUMBERS) {
-    bool may_match = strchr("-0123456789I", parts->prefix[0]); /* The I is for Inf. */
-    part->low = (TtlValue){TTL_REAL, sizeof(double), .real = may_match ? -INFINITY : INFINITY};
-    part->high = (TtlValue){TTL_REAL, sizeof(double), .real = -part->low.real};
+static void ranges_bound_by_prefix(const KeyRanges *ranges, size_t which, KeyRange *range) {
+  size_t size = ranges->prefix_size;
+  if (which == RANGE_OF_NUMBERS) {
+    bool may_match = strchr("-0123456789I", ranges->prefix[0]); /* The I is for Inf. */
+    range->low = (TtlValue){TTL_REAL, sizeof(double), .real = may_match ? -INFINITY : INFINITY};
+    range->high = (TtlValue){TTL_REAL, sizeof(double), .real = -range->low.real};
     return;
   }
-  memcpy(part->past_prefix, parts->prefix, size);
-  part->past_prefix[size - 1]++;
-  part->low = (TtlValue){which == PART_TEXT ? TTL_TEXT : TTL_BLOB, size, .bytes = parts->prefix};
-  part->high = (TtlValue){part->low.type, size, .bytes = part->past_prefix};
+  memcpy(range->past_prefix, ranges->prefix, size);
+  range->past_prefix[size - 1]++;
+  range->low =
+      (TtlValue){which == RANGE_OF_TEXT ? TTL_TEXT : TTL_BLOB, size, .bytes = ranges->prefix};
+  range->high = (TtlValue){range->low.type, size, .bytes = range->past_prefix};
 }
 
-int parts_next(Parts *parts, Connection *connection, Part *part) {
-  size_t index = parts->next++;
-  part->query = parts->whole;
-  if (parts->keys) {
-    part->query.key = &part->low;
-    return read_value(connection, parts->keys[index], &part->low);
+int ranges_next(KeyRanges *ranges, Connection *connection, KeyRange *range) {
+  size_t index = ranges->next++;
+  range->query = ranges->whole;
+  if (ranges->keys) {
+    range->query.key = &range->low;
+    return convert_read_value(connection, ranges->keys[index], &range->low);
   }
-  bound_by_prefix(parts, parts->whole.descending ? PATTERN_PARTS - 1 - index : index, part);
-  part->query.low = &part->low;
-  part->query.high = &part->high;
-  part->query.loose = false;
+  ranges_bound_by_prefix(ranges, ranges->whole.descending ? RANGES_OF_PATTERN - 1 - index : index,
+                         range);
+  range->query.low = &range->low;
+  range->query.high = &range->high;
+  range->query.loose = false;
   return SQLITE_OK;
 }

@@ -1,6 +1,6 @@
 /* A function's arguments: matching a call to them, and showing the right call after a wrong one. */
-#ifndef TTLSTORE_SIGNATURE_H
-#define TTLSTORE_SIGNATURE_H
+#ifndef TTLSTORE_SQL_SIGNATURE_H
+#define TTLSTORE_SQL_SIGNATURE_H
 
 #include "sql/call.h"
 
@@ -13,11 +13,12 @@ typedef struct {
   TtlOp op;
   int required;
   Role roles[MOST_ARGUMENTS + 1];
-} Function;
+} SqlFunction;
 
-int assign_arguments(Connection *connection, const Function *function, Call *call, int argc,
-                     sqlite3_value **argv);
+int signature_assign_arguments(Connection *connection, const SqlFunction *function, Call *call,
+                               int argc, sqlite3_value **argv);
 /* Adds to the connection's message. */
-void explain_call(Connection *connection, const Function *function, int argc, sqlite3_value **argv);
+void signature_explain_call(Connection *connection, const SqlFunction *function, int argc,
+                            sqlite3_value **argv);
 
 #endif

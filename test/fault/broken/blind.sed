@@ -1,2 +1,2 @@
 # The lock-free read never notices that the WAL header has changed.
-s/memcmp(header, &link->wal.header, sizeof \*header) == 0/header/
+s/memcmp(header, &handle->wal.header, sizeof \*header) == 0/header/
