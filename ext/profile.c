@@ -55,8 +55,7 @@ static void profile_append_escaped(sqlite3_str *uri, const char *before, const c
   for (; *text; text++) sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*text);
 }
 
-/* The parameters may be a VFS's own, or hold a key. Two would override the flags of profile_open().
- */
+/* The parameters may be a VFS's own, or hold a key. Two would override our open flags. */
 static char *profile_make_uri(const char *file) {
   sqlite3_str *uri = sqlite3_str_new(NULL);
   profile_append_escaped(uri, "file:", file);

@@ -11,8 +11,7 @@
 #include "host/statement_time.h"
 #include "host/txn.h"
 
-/* A store in `temp` that has lost its marker is damaged, but it must connect so as to be dropped.
- */
+/* A store in `temp` that has lost its marker must still connect, so that it can be dropped. */
 #define DDL_LOST_MARKER (-1)
 
 /* SQLite calls the same constructor to create and to connect, as the built-in table requires. It

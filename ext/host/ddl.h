@@ -1,5 +1,4 @@
-/* What happens to a store when SQLite creates, connects, disconnects, renames or drops its table.
- */
+/* What happens to a store when SQLite creates, connects, renames or drops its table. */
 #ifndef TTLSTORE_HOST_DDL_H
 #define TTLSTORE_HOST_DDL_H
 

@@ -7,8 +7,7 @@
 #define WAL_INDEX_VERSION 3007000
 #define WAL_INDEX_PAGE_BYTES 32768
 #define WAL_INITIALISED_BYTE 12
-/* Asking for the journal mode costs more than a few locks, so a short-lived connection never asks.
- */
+/* Asking for the journal mode costs more than a few locks, so a brief connection never asks. */
 #define WAL_READS_BEFORE_ASKING 4
 
 static void *wal_main_pointer(sqlite3 *db, int which) {

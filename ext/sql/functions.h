@@ -1,5 +1,4 @@
-/* The SQL functions: one table of their names and arguments, and the way from a call to its store.
- */
+/* The SQL functions: their names and arguments, and the way from a call to its store. */
 #ifndef TTLSTORE_SQL_FUNCTIONS_H
 #define TTLSTORE_SQL_FUNCTIONS_H
 

@@ -21,8 +21,7 @@ static bool trust_is_built_in_table(const char *sql, const char *word) {
   return (size_t)(word - sql) < keyword || !trust_starts_with(word - keyword, "using");
 }
 
-/* However a name is quoted, its letters stand together, so this can err only by finding too much.
- */
+/* However a name is quoted, its letters stand together, so this can only find too much. */
 static bool trust_may_reach_stores(const Session *session, const char *sql) {
   for (const char *word = sql; (word = strpbrk(word, "tT")); word++) {
     if (!trust_starts_with(word, "ttl")) continue;
