@@ -52,10 +52,7 @@ int access_resume(StoreHandle *handle) {
 
 /* sqlite3_deserialize() puts another database in place, and starts its data version again. */
 static bool access_may_be_deserialized(const StoreHandle *handle) {
-  const sqlite3_vfs *vfs = NULL;
-  sqlite3_file_control(handle->connection->db, handle->place == PLACE_MAIN ? NULL : handle->schema,
-                       SQLITE_FCNTL_VFS_POINTER, &vfs);
-  return vfs && strcmp(vfs->zName, "memdb") == 0;
+  return strcmp(handle_vfs_name(handle), "memdb") == 0;
 }
 
 int access_enter(StoreHandle *handle) {

@@ -19,6 +19,13 @@ const char *handle_name(const StoreHandle *handle) {
   return handle->name;
 }
 
+const char *handle_vfs_name(const StoreHandle *handle) {
+  const sqlite3_vfs *vfs = NULL;
+  sqlite3_file_control(handle->connection->db, handle->place == PLACE_MAIN ? NULL : handle->schema,
+                       SQLITE_FCNTL_VFS_POINTER, &vfs);
+  return vfs ? vfs->zName : "";
+}
+
 uint64_t handle_number(const StoreHandle *handle) {
   return handle->number;
 }
@@ -33,6 +40,12 @@ bool handle_is_in_main(const StoreHandle *handle) {
 
 bool handle_is_in_temp(const StoreHandle *handle) {
   return handle->place == PLACE_TEMP;
+}
+
+/* A node registers its VFS as "dqlite-" and a serial number. */
+bool handle_is_on_dqlite(const StoreHandle *handle) {
+  return !handle_is_in_temp(handle) &&
+         !strncmp(handle_vfs_name(handle), "dqlite-", strlen("dqlite-"));
 }
 
 bool handle_has_wall_clock(const StoreHandle *handle) {

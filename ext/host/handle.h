@@ -14,12 +14,16 @@ TtlStore *handle_store(const StoreHandle *handle);
 /* The schema lasts as long as the handle, and the name until the store is renamed. */
 const char *handle_schema(const StoreHandle *handle);
 const char *handle_name(const StoreHandle *handle);
+/* Gives the name of the VFS under the store's database, or "" if that is not open. */
+const char *handle_vfs_name(const StoreHandle *handle);
 /* No two handles of a connection have the same number. */
 uint64_t handle_number(const StoreHandle *handle);
 
 bool handle_is_built_in(const StoreHandle *handle);
 bool handle_is_in_main(const StoreHandle *handle);
 bool handle_is_in_temp(const StoreHandle *handle);
+/* Tells whether the store is in a database that a dqlite node replicates. */
+bool handle_is_on_dqlite(const StoreHandle *handle);
 bool handle_has_wall_clock(const StoreHandle *handle);
 /* Tells whether a call is inside the engine at this moment. */
 bool handle_is_busy(const StoreHandle *handle);

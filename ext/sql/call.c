@@ -124,10 +124,24 @@ int call_run(Call *call) {
   return access_leave(call->handle, call_run_inside(call));
 }
 
+/* dqlite replicates a commit only if the client's statement gives no rows. It would acknowledge any
+ * other commit without sending it to a node, and abort at the next write. */
+static int call_check_replication(const StoreHandle *handle) {
+  Connection *connection = handle_connection(handle);
+  if (!handle_is_on_dqlite(handle) || !sqlite3_get_autocommit(connection_db(connection)) ||
+      connection_writers(connection).plain) {
+    return SQLITE_OK;
+  }
+  return error_raise(connection, SQLITE_ERROR,
+                     "dqlite does not replicate a write that a query commits; INSERT with the op "
+                     "column instead, or call the function between BEGIN and COMMIT");
+}
+
 /* The INSERT takes the write lock, joins the transaction, and commits if nothing else is open. */
 static int call_run_through_insert(Call *call) {
   StoreHandle *handle = call->handle;
   Connection *connection = handle_connection(handle);
+  TRY(call_check_replication(handle));
 
   /* The statement is ours while it runs, whatever a hook may call meanwhile. */
   sqlite3_stmt *insert = *handle_statement(handle, KEPT_CALL);

@@ -104,6 +104,11 @@ static int functions_reaper_inside(StoreHandle *handle, void *interval) {
     background_stop(handle);
     return SQLITE_OK;
   }
+  if (handle_is_on_dqlite(handle)) {
+    return error_raise(host, SQLITE_ERROR,
+                       "dqlite would not replicate the reaper's writes; INSERT with 'sweep' in the "
+                       "op column instead");
+  }
   const char *file = handle_is_in_temp(handle)
                          ? NULL
                          : sqlite3_db_filename(connection_db(host), handle_schema(handle));
