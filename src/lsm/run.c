@@ -1,0 +1,77 @@
+#include "lsm/run.h"
+
+#include "lsm/filter.h"
+
+BlockName run_block_name(const Run *run, int64_t level, int64_t number) {
+  /* Above level 1, a merge adds to the last block of a level with each block of level 1. */
+  bool may_grow = level > 1 && number == run->blocks[level] - 1;
+  return (BlockName){run_row(run, level, number), run->serial, may_grow ? run->blocks[1] : 0};
+}
+
+void run_forget_root(Run *run) {
+  block_release(run->root);
+  run->root = NULL;
+}
+
+TtlStatus run_erase(Storage *storage, const Run *run) {
+  return rows_erase(storage->rows, run_row(run, 0, 0), run_row(run, MAX_HEIGHT, MAX_BLOCKS - 1));
+}
+
+TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *child) {
+  *child = (Child){NO_BLOCK, 0};
+  if (!run->height) return TTL_OK;
+  if (!run->root)
+    TRY(block_get(storage, run_block_name(run, run->height, 0), MAX_CREDIT, &run->root));
+  Block *block = block_retain(run->root);
+  for (int64_t level = run->height - 1;; level--) {
+    bool is_ruled_out =
+        !level && target->by_stem && !filter_may_have(block->filter, target->stem_hash);
+    *child = is_ruled_out ? (Child){NO_BLOCK, 0}
+                          : block_child(block, block_branch(block, target->key));
+    block_release(block);
+    if (child->number >= run->blocks[level])
+      return rows_damaged(storage->rows, "an index points outside its run");
+    if (!level) return TTL_OK;
+    TRY(block_get(storage, run_block_name(run, level, child->number), MAX_CREDIT, &block));
+  }
+}
+
+bool run_answers_for(const Run *run, Slice key) {
+  if (run->role == RUN_IDLE) return true;
+  return (slice_compare(key, run->boundary) < 0) == (run->role == RUN_OUTPUT);
+}
+
+TtlStatus run_get(Storage *storage, Run *run, const Target *target, bool keeps_block, Entry *entry,
+                  Buffer *value, bool *found) {
+  Child child;
+  *found = false;
+  if (!run_answers_for(run, target->key)) return TTL_OK;
+  TRY(run_locate(storage, run, target, &child));
+  if (child.number < run->first_block) return TTL_OK;
+
+  BlockName name = run_block_name(run, 0, child.number);
+  Block *block = block_find_cached(storage, name);
+  entry->key = target->key;
+  if (!block && !keeps_block) return block_search_row(storage, name.row, entry, value, found);
+  if (!block) TRY(block_get(storage, name, 0, &block));
+  Entry nearest = list_entry(&block->list, block_branch(block, target->key));
+  *found = slice_equal(nearest.key, target->key);
+  TtlStatus status = *found ? buffer_set(value, storage->host, nearest.value) : TTL_OK;
+  *entry = (Entry){target->key, buffer_slice(value), nearest.existed, nearest.exists};
+  block_release(block);
+  return status;
+}
+
+TtlStatus run_weight_before(Storage *storage, Run *run, Slice key, int64_t *weight) {
+  *weight = run->role == RUN_OUTPUT ? run->weight : 0;
+  if (!run_answers_for(run, key)) return TTL_OK;
+  Child child;
+  TRY(run_locate(storage, run, &(Target){.key = key}, &child));
+  if (child.number < run->first_block) return TTL_OK;
+  Block *block;
+  TRY(block_get(storage, run_block_name(run, 0, child.number), 1, &block));
+  int64_t within = list_weight(&block->list, 0, list_rank(&block->list, key, false));
+  *weight = wrapping_add(child.weight_before, within - run->merged_weight);
+  block_release(block);
+  return TTL_OK;
+}
