@@ -15,7 +15,7 @@ SHARED_FLAGS ?= -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete
 endif
 
 # The other folders of ext/ hold the language packages.
-FOLDERS = src src/* ext/host ext/sql ext
+FOLDERS = src/* ext/host ext/sql ext
 SOURCES = $(foreach folder,$(FOLDERS),$(sort $(wildcard $(folder)/*.c)))
 HEADERS = $(wildcard $(addsuffix /*.h,$(FOLDERS)))
 VERSION = $(shell sed -n 's/.*define TTLSTORE_VERSION "\(.*\)"/\1/p' ext/ttlstore.h)

@@ -7,7 +7,7 @@
 
 #include <sqlite3.h>
 
-#define TTLSTORE_VERSION "0.1.0"
+#define TTLSTORE_VERSION "0.2.0"
 
 #ifndef TTLSTORE_API
 #define TTLSTORE_API

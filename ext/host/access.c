@@ -14,7 +14,7 @@
 static int access_follow_stamp(StoreHandle *handle, bool is_writing) {
   int64_t stamp;
   TRY(storage_read_stamp(handle, &stamp));
-  ttl_rewind(handle->store, stamp, !is_writing);
+  ttl_return_to_stamp(handle->store, stamp, !is_writing);
   return SQLITE_OK;
 }
 
@@ -172,10 +172,7 @@ static int access_prepare_storage(StoreHandle *handle) {
 TtlStatus access_write(StoreHandle *handle, TtlRequest *request, TtlResult *result) {
   TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
   *result = (TtlResult){0};
-  if (handle_has_wall_clock(handle)) {
-    request->now = handle->statement_time.ms;
-    request->test_clock = handle->connection->test_clock.is_set;
-  }
+  request->when.system_ms = handle->statement_time.ms;
   TRY(storage_status(handle, access_prepare_storage(handle)));
   return ttl_write(handle->store, request, result);
 }

@@ -30,8 +30,7 @@ typedef int AccessReader(StoreHandle *handle, void *state);
  * `repeatable`, it may be run with no lock, and then once more if the cache could not answer. */
 int access_read(StoreHandle *handle, AccessReader *read, void *state, bool repeatable);
 
-/* Writes, from inside the engine and under the write lock. On the wall clock it first fills in the
- * request's time. */
+/* Writes, from inside the engine and under the write lock. It first fills in the system's time. */
 TtlStatus access_write(StoreHandle *handle, TtlRequest *request, TtlResult *result);
 
 /* Call this before txn_sync(). It lets a store in `temp` see a rollback that its table missed. */

@@ -27,6 +27,10 @@ int64_t connection_time_ms(const Connection *connection) {
   return julian_ms - CONNECTION_UNIX_EPOCH_JULIAN_MS;
 }
 
+TtlCache *connection_cache(const Connection *connection) {
+  return connection->cache;
+}
+
 TestClock connection_test_clock(const Connection *connection) {
   return connection->test_clock;
 }

@@ -20,6 +20,9 @@ sqlite3 *connection_db(const Connection *connection);
 /* Gives the block that the SQL layer asked for when the connection was made. */
 void *connection_sql_state(Connection *connection);
 
+/* Gives the cache that the connection's durable stores share. */
+TtlCache *connection_cache(const Connection *connection);
+
 /* Gives the system's time in Unix milliseconds, or the test clock's if that is set. */
 int64_t connection_time_ms(const Connection *connection);
 TestClock connection_test_clock(const Connection *connection);

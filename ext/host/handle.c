@@ -78,8 +78,8 @@ static int handle_fail(StoreHandle *handle, TtlStatus status) {
   case TTL_CORRUPT:
     return error_raise(
         connection, SQLITE_CORRUPT_VTAB,
-        "the store '%q' is corrupt: %s; restore the database from a copy, or empty the "
-        "store with ttl_reset",
+        "the store '%q' is corrupt: %s; restore the database from a copy, keep what can be "
+        "trusted with ttl_repair, or empty the store with ttl_reset",
         handle->name, fault->damage);
   case TTL_NEWER_FORMAT:
     return error_raise(

@@ -13,6 +13,7 @@ struct Connection {
   int own_sql_depth;        /* SQLite is preparing or running this many of our statements. */
   bool has_close_hook;
   const ReaperMethods *reaper_methods;
+  TtlCache *cache; /* The durable stores share this. */
 
   StoreHandle *handles; /* Of two with the same name, the first is the one that has it now. */
   uint64_t handles_made;

@@ -20,6 +20,17 @@ static void registry_randomize(void *bytes, size_t size) {
   sqlite3_randomness((int)size, bytes);
 }
 
+/* A hard limit sets the soft one too. */
+static size_t registry_headroom(void) {
+  sqlite3_int64 limit = sqlite3_soft_heap_limit64(-1), left = limit - sqlite3_memory_used();
+  if (!limit || left > INT32_MAX) return SIZE_MAX;
+  return left > 0 ? (size_t)left : 0;
+}
+
+static TtlHost registry_host(void) {
+  return (TtlHost){registry_resize, sqlite3_free, registry_randomize, registry_headroom};
+}
+
 static void registry_finalize_statements(StoreHandle *handle, KeptStatement end) {
   for (KeptStatement which = 0; which < end; which++)
     statement_finalize(handle->connection, &handle->statements[which]);
@@ -56,17 +67,18 @@ static StoreHandle *registry_new_handle(Connection *connection, const char *sche
                                         const TtlOptions *options) {
   StoreHandle *handle = sqlite3_malloc(sizeof *handle);
   if (!handle) return NULL;
-  TtlHost host = {registry_resize, sqlite3_free, registry_randomize};
+  TtlHost host = registry_host();
   TtlRows rows = storage_rows(handle);
   StorePlace place = sqlite3_stricmp(schema, "main") ? PLACE_ATTACHED : PLACE_MAIN;
-  *handle = (StoreHandle){.connection = connection,
-                          .store = ttl_open(&host, marker_id ? NULL : &rows, options),
-                          .schema = sqlite3_mprintf("%s", schema),
-                          .name = sqlite3_mprintf("%s", name),
-                          .place = marker_id ? PLACE_TEMP : place,
-                          .is_built_in = registry_is_built_in(place, name),
-                          .marker_id = marker_id,
-                          .number = connection->handles_made++};
+  *handle =
+      (StoreHandle){.connection = connection,
+                    .store = ttl_open(&host, marker_id ? NULL : &rows, connection->cache, options),
+                    .schema = sqlite3_mprintf("%s", schema),
+                    .name = sqlite3_mprintf("%s", name),
+                    .place = marker_id ? PLACE_TEMP : place,
+                    .is_built_in = registry_is_built_in(place, name),
+                    .marker_id = marker_id,
+                    .number = connection->handles_made++};
   registry_list_first(handle);
   if (handle->store && handle->schema && handle->name) return handle;
   registry_free_handle(handle);
@@ -82,7 +94,11 @@ Connection *registry_new_connection(sqlite3 *db, size_t sql_state_bytes,
   *connection =
       (Connection){.db = db, .references = 1, .reaper_methods = reaper, .name_generation = 1};
   memset(connection->sql_state, 0, sql_state_bytes);
-  return connection;
+  TtlHost host = registry_host();
+  connection->cache = ttl_cache_open(&host);
+  if (connection->cache) return connection;
+  sqlite3_free(connection);
+  return NULL;
 }
 
 Connection *registry_retain_connection(Connection *connection) {
@@ -95,6 +111,7 @@ void registry_release_connection(void *pointer) {
   TTL_ASSERT(connection->references > 0);
   if (--connection->references) return;
   while (connection->handles) registry_free_handle(connection->handles);
+  ttl_cache_close(connection->cache);
   sqlite3_free(connection->error);
   sqlite3_free(connection);
 }

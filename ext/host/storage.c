@@ -5,6 +5,9 @@
 #include "host/shadow.h"
 #include "host/statement.h"
 
+/* From this size on, a second copy costs more than opening a blob does. */
+#define STORAGE_BLOB_BYTES (32 << 10)
+
 static int storage_fail_for_missing_shadow(const StoreHandle *handle) {
   handle->connection->store_was_missing = true;
   return error_raise(handle->connection, SQLITE_CORRUPT_VTAB,
@@ -68,6 +71,65 @@ static TtlStatus storage_read(void *context, int64_t first, int64_t last, TtlRow
   return status;
 }
 
+typedef struct {
+  uint8_t *body;
+  size_t size;
+  uint64_t *sum;
+  bool is_copied;
+} StorageFetch;
+
+static TtlStatus storage_copy_row(void *state, const TtlRow *row) {
+  StorageFetch *fetch = state;
+  fetch->is_copied = row->body && row->size == fetch->size;
+  if (fetch->is_copied) memcpy(fetch->body, row->body, row->size);
+  *fetch->sum = row->sum;
+  return TTL_OK;
+}
+
+static int storage_copy_blob(StoreHandle *handle, int64_t id, StorageFetch *fetch) {
+  Connection *connection = handle->connection;
+  sqlite3_blob *blob = NULL;
+  char *table = sqlite3_mprintf("%s_" SHADOW_SUFFIX, handle->name);
+  if (!table) return error_no_memory(connection);
+  int code =
+      sqlite3_blob_open(connection->db, handle->schema, table, "ttlstore_body", id, 0, &blob);
+  fetch->is_copied = !code && (size_t)sqlite3_blob_bytes(blob) == fetch->size;
+  if (fetch->is_copied) code = sqlite3_blob_read(blob, fetch->body, (int)fetch->size, 0);
+  /* SQLITE_ERROR means that the body is no blob. */
+  code = code && code != SQLITE_ERROR ? error_from_sqlite(connection) : SQLITE_OK;
+  sqlite3_blob_close(blob);
+  sqlite3_free(table);
+  return code;
+}
+
+/* A query would gather the body's pages into memory of its own, for us to copy again. */
+static int storage_fetch_in_place(StoreHandle *handle, int64_t id, StorageFetch *fetch) {
+  sqlite3_stmt **read = &handle->statements[KEPT_READ_SUM];
+  if (handle->state.access == ACCESS_UNLOCKED) TRY(lock_take_late(handle));
+  TRY(statement_prepare(handle->connection, read,
+                        "SELECT ttlstore_sum FROM " SHADOW_TABLE " WHERE ttlstore_id = ?",
+                        handle->schema, handle->name));
+  sqlite3_bind_int64(*read, 1, id);
+  int code = sqlite3_step(*read);
+  if (code == SQLITE_ROW) {
+    *fetch->sum = (uint64_t)sqlite3_column_int64(*read, 0);
+    code = storage_copy_blob(handle, id, fetch);
+  } else {
+    code = code == SQLITE_DONE ? SQLITE_OK : error_from_sqlite(handle->connection);
+  }
+  sqlite3_reset(*read);
+  return code;
+}
+
+static TtlStatus storage_fetch(void *context, int64_t id, uint8_t *body, size_t size,
+                               uint64_t *sum) {
+  StorageFetch fetch = {body, size, sum, false};
+  TRY(size < STORAGE_BLOB_BYTES
+          ? storage_read(context, id, id, storage_copy_row, &fetch)
+          : storage_status(context, storage_fetch_in_place(context, id, &fetch)));
+  return fetch.is_copied ? TTL_OK : TTL_CORRUPT;
+}
+
 static TtlStatus storage_put(void *context, const TtlRow *row) {
   StoreHandle *handle = context;
   TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
@@ -115,7 +177,7 @@ static TtlStatus storage_erase(void *context, int64_t first, int64_t last) {
 }
 
 TtlRows storage_rows(StoreHandle *handle) {
-  return (TtlRows){handle, storage_read, storage_put, storage_erase};
+  return (TtlRows){handle, storage_read, storage_fetch, storage_put, storage_erase};
 }
 
 /* ---- The marker of a store in `temp`, whose checksum column holds the stamp ---- */

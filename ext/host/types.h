@@ -2,7 +2,7 @@
 #ifndef TTLSTORE_HOST_TYPES_H
 #define TTLSTORE_HOST_TYPES_H
 
-#include "ttl.h"
+#include "store/ttl.h"
 
 #include <sqlite3ext.h>
 #include <string.h>
@@ -26,6 +26,7 @@ typedef struct {
 /* The prepared statements that a handle keeps for as long as it has a user. */
 typedef enum {
   KEPT_READ_ROWS,
+  KEPT_READ_SUM,
   KEPT_PUT_ROW,
   KEPT_ERASE_ROWS,
   KEPT_CALL, /* This names the store's table, and so keeps it connected. See host/close_hook.h. */

@@ -16,14 +16,13 @@ enum { BACKUP_TIME, BACKUP_KEYS, BACKUP_STORE };
 
 #define DECLARE_BACKUPS(time, ...) "CREATE TABLE x(time " time ", keys INTEGER, store HIDDEN)"
 
-/* Counting keys is slow, so `keys` stands as the value, which a plan says whether it uses. */
-static const VtabLayout backups_table_layout = {DECLARATIONS(DECLARE_BACKUPS),
-                                                {FIELD_BACKUP_TIME, FIELD_VALUE, FIELD_STORE}};
+static const VtabLayout backups_table_layout = {
+    DECLARATIONS(DECLARE_BACKUPS), .fields = {FIELD_BACKUP_TIME, FIELD_NONE, FIELD_STORE}};
 
 typedef struct {
   sqlite3_vtab_cursor base;
   StoreHandle *handle;
-  int64_t *times, *keys; /* These share one allocation. */
+  TtlBackup *backups;
   size_t count, position;
 } BackupCursor;
 
@@ -44,7 +43,7 @@ static int backups_table_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result)
 
 static void backups_table_forget(BackupCursor *cursor) {
   plan_release_store(cursor->handle);
-  sqlite3_free(cursor->times);
+  sqlite3_free(cursor->backups);
   *cursor = (BackupCursor){.base = cursor->base};
 }
 
@@ -59,14 +58,12 @@ static int backups_table_copy(BackupCursor *cursor, int flags) {
   TtlStore *store = handle_store(cursor->handle);
   TRY(declaration_check((Vtab *)cursor->base.pVtab, cursor->handle, flags));
   session_of(connection)->scan_present = ttl_present(store, connection_time_ms(connection));
-  size_t count = ttl_backup_count(store);
+  size_t count;
+  TRY(message_check(cursor->handle, ttl_count_backups(store, &count)));
   if (!count) return SQLITE_OK;
-  cursor->times = sqlite3_malloc64(2 * count * sizeof *cursor->times);
-  if (!cursor->times) return error_no_memory(connection);
-  for (size_t i = 0; i < count; i++) cursor->times[i] = ttl_backup_time(store, i);
-  cursor->keys = cursor->times + count;
-  if (flags & PLAN_USES_VALUE)
-    TRY(message_check(cursor->handle, ttl_backup_sizes(store, cursor->keys)));
+  cursor->backups = sqlite3_malloc64(count * sizeof *cursor->backups);
+  if (!cursor->backups) return error_no_memory(connection);
+  for (size_t i = 0; i < count; i++) cursor->backups[i] = ttl_backup_at(store, i);
   cursor->count = count;
   return SQLITE_OK;
 }
@@ -99,8 +96,8 @@ static int backups_table_eof(sqlite3_vtab_cursor *base) {
 static int backups_table_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column) {
   const BackupCursor *cursor = (const BackupCursor *)base;
   if (column == BACKUP_TIME)
-    convert_give_time(context, cursor->handle, cursor->times[cursor->position]);
-  if (column == BACKUP_KEYS) sqlite3_result_int64(context, cursor->keys[cursor->position]);
+    convert_give_time(context, cursor->handle, cursor->backups[cursor->position].time);
+  if (column == BACKUP_KEYS) sqlite3_result_int64(context, cursor->backups[cursor->position].keys);
   if (column == BACKUP_STORE)
     sqlite3_result_text(context, handle_name(cursor->handle), -1, SQLITE_TRANSIENT);
   return SQLITE_OK;

@@ -16,9 +16,9 @@
 
 const char *call_role_name(Role role) {
   static const char *const names[ROLES] = {
-      "",      "key",       "value",    "now",          "ttl",         "expires",
-      "delta", "lease",     "window",   "token",        "backup_time", "budget",
-      "name",  "timestamp", "interval", "unix_seconds", "store"};
+      "",          "key",   "value",    "now",          "ttl",         "expires", "tag",
+      "delta",     "lease", "window",   "token",        "backup_time", "budget",  "name",
+      "timestamp", "time",  "interval", "unix_seconds", "store"};
   return names[role];
 }
 
@@ -50,21 +50,26 @@ static int call_read_budget(const Call *call, int64_t *budget) {
 static int call_read_number(const Call *call, TtlRequest *request) {
   StoreHandle *handle = call->handle;
   sqlite3_value *const *arguments = call->arguments;
-  int64_t *number = &request->number;
+  Connection *connection = handle_connection(handle);
+  int64_t system_ms = statement_time_ms(handle);
   switch (call->op) {
   case TTL_INCR:
-    return convert_read_integer(handle_connection(handle), arguments[ARG_DELTA], "delta", number);
-  case TTL_CLAIM: TRY(call_read_lease(call, &request->ttl)); return call_read_window(call, number);
-  case TTL_SWEEP: return call_read_budget(call, number);
+    return convert_read_integer(connection, arguments[ARG_DELTA], "delta", &request->delta);
+  case TTL_CLAIM:
+    TRY(call_read_lease(call, &request->claim.lease));
+    return call_read_window(call, &request->claim.window);
+  case TTL_SWEEP: return call_read_budget(call, &request->budget);
   case TTL_FILL:
   case TTL_RELEASE:
     /* A refused claim gives NULL, which like any wrong token holds nothing. */
     if (sql_is_null(arguments[ARG_TOKEN])) return SQLITE_OK;
-    return convert_read_integer(handle_connection(handle), arguments[ARG_TOKEN], "token", number);
+    return convert_read_integer(connection, arguments[ARG_TOKEN], "token", &request->token);
   case TTL_RESTORE:
   case TTL_DROP_BACKUP:
-    return convert_read_time(handle, arguments[ARG_BACKUP_TIME], "backup_time",
-                             &(int64_t){statement_time_ms(handle)}, number);
+    return convert_read_backup_times(handle, arguments[ARG_BACKUP_TIME], system_ms,
+                                     &request->backup_times);
+  case TTL_REWIND:
+    return convert_read_time(handle, arguments[ARG_TIME], "time", system_ms, &request->target);
   default: return SQLITE_OK;
   }
 }
@@ -74,9 +79,10 @@ static int call_read_arguments(const Call *call, TtlRequest *request, TtlOptions
   Connection *connection = handle_connection(handle);
   sqlite3_value *const *arguments = call->arguments;
   if (ttl_op_has_time(call->op))
-    TRY(convert_read_write_time(handle, arguments[ARG_NOW], &request->now));
+    TRY(convert_read_write_time(handle, arguments[ARG_NOW], &request->when));
   TRY(convert_read_value(connection, arguments[ARG_KEY], &request->key));
   TRY(convert_read_value(connection, arguments[ARG_VALUE], &request->value));
+  TRY(convert_read_value(connection, arguments[ARG_TAG], &request->tag));
   TRY(convert_read_duration(handle, arguments[ARG_TTL], "ttl", &request->ttl));
   request->has_expires = !sql_is_null(arguments[ARG_EXPIRES]);
   if (request->has_expires)
@@ -112,6 +118,10 @@ static int call_run_inside(Call *call) {
   if (!call->context) return SQLITE_OK;
   if (call->op == TTL_BACKUP && result.value.type) {
     convert_give_time(call->context, handle, result.value.integer);
+  } else if (call->op == TTL_REPAIR) {
+    char *report = sqlite3_mprintf("{\"keys\":%lld}", (long long)result.value.integer);
+    if (!report) return error_no_memory(handle_connection(handle));
+    sqlite3_result_text(call->context, report, -1, sqlite3_free);
   } else {
     convert_give_result(call->context, &result);
   }
@@ -119,8 +129,9 @@ static int call_run_inside(Call *call) {
 }
 
 int call_run(Call *call) {
-  /* A reset is the way out for a store too damaged to open. */
-  TRY(call->op == TTL_RESET ? access_enter_damaged(call->handle) : access_enter(call->handle));
+  /* These two are the way out for a store too damaged to open. */
+  TRY(call->op == TTL_RESET || call->op == TTL_REPAIR ? access_enter_damaged(call->handle)
+                                                      : access_enter(call->handle));
   return access_leave(call->handle, call_run_inside(call));
 }
 

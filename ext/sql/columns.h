@@ -10,10 +10,11 @@ typedef enum {
   FIELD_VALUE,
   FIELD_TTL,
   FIELD_END, /* This is `expires` in a store, and `until` in its history. */
-  FIELD_NOW,
+  FIELD_NOW, /* This is also the time of a backup whose keys are being read. */
   FIELD_SINCE,
   FIELD_OP,
   FIELD_ROW,
+  FIELD_TAG,
   STORE_COLUMNS,
   FIELD_REASON = STORE_COLUMNS,
   FIELD_STORE,
@@ -21,10 +22,12 @@ typedef enum {
   FIELD_NONE
 } Field;
 
-/* A table's two declarations (sql/declaration.h), and the field of each of its columns. */
+/* A table's two declarations (sql/declaration.h), the field of each of its columns, and what
+ * its cursor scans. */
 typedef struct {
   const char *on_manual_clock, *on_wall_clock;
   Field fields[STORE_COLUMNS];
+  TtlScanKind scan;
 } VtabLayout;
 
 /* Makes both declarations from a macro that takes the types of a time, a duration and a hidden
@@ -38,11 +41,13 @@ typedef struct {
  * last six letters of the type for its name. So the type of a hidden time ends with that name. */
 #define DECLARE_STORE(time, duration, hidden_time)                                                 \
   "CREATE TABLE x(key, value, ttl " duration ", expires " time ", now " hidden_time                \
-  ", since " hidden_time ", op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY) WITHOUT ROWID"
+  ", since " hidden_time ", op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY, tag HIDDEN) WITHOUT ROWID"
 
-static const VtabLayout columns_of_store = {
-    DECLARATIONS(DECLARE_STORE),
-    {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END, FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW}};
+static const VtabLayout columns_of_store = {DECLARATIONS(DECLARE_STORE),
+                                            {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END,
+                                             FIELD_NOW, FIELD_SINCE, FIELD_OP, FIELD_ROW,
+                                             FIELD_TAG},
+                                            TTL_SCAN_LIVE};
 
 /* DELETE is told only the primary key, so that holds this header and then the key's bytes. */
 typedef struct {

@@ -135,17 +135,38 @@ static int convert_read_manual_time(StoreHandle *handle, const TtlValue *value, 
              : convert_fail_on_manual_clock(handle, what, "an integer", value);
 }
 
-int convert_read_time(StoreHandle *handle, sqlite3_value *sql, const char *what,
-                      const int64_t *clock_ms, int64_t *time) {
+int convert_read_when(StoreHandle *handle, sqlite3_value *sql, const char *what, TtlWhen *when) {
   Connection *connection = handle_connection(handle);
   TtlValue value;
   TRY(convert_read_value(connection, sql, &value));
+  when->is_named = true;
   if (!handle_has_wall_clock(handle))
-    return convert_read_manual_time(handle, sql ? &value : NULL, what, time);
-  if (sql && !text_is(&value, "now")) {
-    return convert_read_wall_time(connection, handle_statement(handle, KEPT_DATE), sql, what, time);
-  }
-  *time = ttl_present(handle_store(handle), clock_ms ? *clock_ms : connection_time_ms(connection));
+    return convert_read_manual_time(handle, sql ? &value : NULL, what, &when->time);
+  when->is_named = sql && !text_is(&value, "now");
+  when->time = when->system_ms;
+  if (!when->is_named) return SQLITE_OK;
+  return convert_read_wall_time(connection, handle_statement(handle, KEPT_DATE), sql, what,
+                                &when->time);
+}
+
+int convert_read_time(StoreHandle *handle, sqlite3_value *sql, const char *what, int64_t system_ms,
+                      int64_t *time) {
+  TtlWhen when = {.system_ms = system_ms};
+  int code = convert_read_when(handle, sql, what, &when);
+  *time = when.time;
+  return code;
+}
+
+int convert_read_backup_times(StoreHandle *handle, sqlite3_value *sql, int64_t system_ms,
+                              TtlRange *times) {
+  TtlValue value, number;
+  TRY(convert_read_time(handle, sql, "backup_time", system_ms, &times->min));
+  TRY(convert_read_value(handle_connection(handle), sql, &value));
+  times->max = times->min;
+  if (value.type != TTL_TEXT || ttl_read_number(&value, &number)) return SQLITE_OK;
+  const char *date = (const char *)sqlite3_value_text(sql);
+  if (!date) return error_no_memory(handle_connection(handle));
+  if (sqlite3_strglob("*:[0-9][0-9][.,][0-9]*", date) != 0) times->max += 999;
   return SQLITE_OK;
 }
 
@@ -161,24 +182,34 @@ int convert_read_deadline(StoreHandle *handle, sqlite3_value *sql, int64_t *expi
     is_duration = quantity_duration(&value, true, &ms);
   }
   if (!is_duration)
-    return convert_read_time(handle, sql, "expires", &(int64_t){statement_time_ms(handle)},
-                             expires);
+    return convert_read_time(handle, sql, "expires", statement_time_ms(handle), expires);
   convert_refuse(handle_connection(handle), "expires", "a date or Unix seconds", &value);
   error_append(handle_connection(handle), "; for a duration from now, set ttl instead");
   return SQLITE_ERROR;
 }
 
-int convert_refuse_wall_write(Connection *connection, const TtlValue *now) {
-  return convert_refuse(connection, "with clock=wall, a write's now", "'now' or left out", now);
+static bool convert_may_name_write_time(const StoreHandle *handle) {
+  return !handle_has_wall_clock(handle) || ttl_options(handle_store(handle))->apply_late;
 }
 
-int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, int64_t *now) {
-  Connection *connection = handle_connection(handle);
+static int convert_refuse_wall_write(const StoreHandle *handle, const TtlValue *now) {
+  convert_refuse(handle_connection(handle), "with clock=wall, a write's now", "'now' or left out",
+                 now);
+  error_append(handle_connection(handle), "; late=apply takes writes at past times");
+  return SQLITE_ERROR;
+}
+
+int convert_check_write_time(const StoreHandle *handle, const TtlWhen *when) {
+  if (!when->is_named || convert_may_name_write_time(handle)) return SQLITE_OK;
+  TtlValue named = convert_time_value(handle, when->time);
+  return convert_refuse_wall_write(handle, &named);
+}
+
+int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, TtlWhen *when) {
+  if (convert_may_name_write_time(handle)) return convert_read_when(handle, sql, "now", when);
   TtlValue value;
-  TRY(convert_read_value(connection, sql, &value));
-  if (!handle_has_wall_clock(handle))
-    return convert_read_manual_time(handle, sql ? &value : NULL, "now", now);
-  return !sql || text_is(&value, "now") ? SQLITE_OK : convert_refuse_wall_write(connection, &value);
+  TRY(convert_read_value(handle_connection(handle), sql, &value));
+  return !sql || text_is(&value, "now") ? SQLITE_OK : convert_refuse_wall_write(handle, &value);
 }
 
 static void convert_give_number_or_null(sqlite3_context *context, const TtlValue *number) {

@@ -16,14 +16,20 @@ int convert_read_store_name(Connection *connection, sqlite3_value *sql, const ch
 /* An SQL NULL gives 0. */
 int convert_read_duration(StoreHandle *handle, sqlite3_value *sql, const char *what,
                           int64_t *duration);
-/* Reads any time but a write's own. 'now' is the present when the system's clock shows
- * `*clock_ms`, or, if that is NULL, what it shows at this moment. */
-int convert_read_time(StoreHandle *handle, sqlite3_value *sql, const char *what,
-                      const int64_t *clock_ms, int64_t *time);
+/* Reads the time of a read. The caller has set `when->system_ms`, which 'now' stands for. */
+int convert_read_when(StoreHandle *handle, sqlite3_value *sql, const char *what, TtlWhen *when);
+/* Reads any other time but a write's own. */
+int convert_read_time(StoreHandle *handle, sqlite3_value *sql, const char *what, int64_t system_ms,
+                      int64_t *time);
+/* Reads the times that a backup_time covers: for a date with no fraction, its whole second. */
+int convert_read_backup_times(StoreHandle *handle, sqlite3_value *sql, int64_t system_ms,
+                              TtlRange *times);
 /* Reads a write's `expires`, and refuses one that can only have been meant as a ttl. */
 int convert_read_deadline(StoreHandle *handle, sqlite3_value *sql, int64_t *expires);
-/* A write's `now`, which on the wall clock is only checked. `sql` is NULL if it was left out. */
-int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, int64_t *now);
+/* Reads a write's `now`. `sql` is NULL if it was left out. */
+int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, TtlWhen *when);
+/* Refuses a time that a scan has named, if a write may not. */
+int convert_check_write_time(const StoreHandle *handle, const TtlWhen *when);
 /* Unix seconds or date text, as milliseconds. `date` is a place to keep a statement. */
 int convert_read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_value *sql,
                            const char *what, int64_t *time);
@@ -31,7 +37,6 @@ int convert_read_wall_time(Connection *connection, sqlite3_stmt **date, sqlite3_
 /* "`what` must be `expected`, not" and then the value. */
 int convert_refuse(Connection *connection, const char *what, const char *expected,
                    const TtlValue *value);
-int convert_refuse_wall_write(Connection *connection, const TtlValue *now);
 
 /* This takes ownership of `result->owned`. */
 void convert_give_result(sqlite3_context *context, TtlResult *result);

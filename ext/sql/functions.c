@@ -9,6 +9,7 @@
 #include "sql/call.h"
 #include "sql/convert.h"
 #include "sql/message.h"
+#include "sql/quantity.h"
 #include "sql/session.h"
 #include "sql/signature.h"
 #include "sql/stats.h"
@@ -19,20 +20,22 @@
 
 /* ---- Functions that are not plain writes. Those named _inside run inside the engine. ---- */
 
-static int functions_read_call_time(Call *call, Role when, int64_t *time) {
-  int code =
-      convert_read_time(call->handle, call->arguments[when], call_role_name(when), NULL, time);
+static int functions_read_call_time(Call *call, Role role, TtlWhen *when) {
+  const StoreHandle *handle = call->handle;
+  when->system_ms =
+      handle_has_wall_clock(handle) ? connection_time_ms(handle_connection(handle)) : 0;
+  int code = convert_read_when(call->handle, call->arguments[role], call_role_name(role), when);
   call->bad_argument = code == SQLITE_ERROR;
   return code;
 }
 
-static int functions_give_live_value(StoreHandle *handle, Call *call, Role when) {
+static int functions_give_live_value(StoreHandle *handle, Call *call, Role role) {
   TtlValue key;
   TtlResult result;
-  int64_t time;
+  TtlWhen when;
   TRY(convert_read_value(handle_connection(handle), call->arguments[ARG_KEY], &key));
-  TRY(functions_read_call_time(call, when, &time));
-  TRY(message_check(handle, ttl_get(handle_store(handle), &key, time, when == ARG_NOW, &result)));
+  TRY(functions_read_call_time(call, role, &when));
+  TRY(message_check(handle, ttl_get(handle_store(handle), &key, &when, role == ARG_NOW, &result)));
   convert_give_result(call->context, &result);
   return SQLITE_OK;
 }
@@ -47,9 +50,10 @@ static int functions_get_at_inside(StoreHandle *handle, void *call) {
 
 static int functions_count_inside(StoreHandle *handle, void *state) {
   Call *call = state;
-  int64_t time, count;
-  TRY(functions_read_call_time(call, ARG_NOW, &time));
-  TRY(message_check(handle, ttl_count(handle_store(handle), time, &count)));
+  TtlWhen when;
+  int64_t count;
+  TRY(functions_read_call_time(call, ARG_NOW, &when));
+  TRY(message_check(handle, ttl_count(handle_store(handle), &when, &count)));
   sqlite3_result_int64(call->context, count);
   return SQLITE_OK;
 }
@@ -87,7 +91,7 @@ static int functions_claim_inside(StoreHandle *handle, void *state) {
   ClaimTrial *trial = state;
   TtlRequest request;
   TRY(call_to_request(trial->call, &request, NULL));
-  if (handle_has_wall_clock(handle)) request.now = connection_time_ms(handle_connection(handle));
+  request.when.system_ms = connection_time_ms(handle_connection(handle));
   return message_check(handle, ttl_would_grant(handle_store(handle), &request, &trial->granted));
 }
 
@@ -167,6 +171,9 @@ static const SqlFunction functions_table[] = {
   {"ttl_restore",     call_submit,      WRITER, TTL_RESTORE,     2, {ARG_NOW, ARG_BACKUP_TIME, ARG_STORE}},
   {"ttl_drop_backup", call_submit,      WRITER, TTL_DROP_BACKUP, 1, {ARG_BACKUP_TIME, ARG_STORE}},
   {"ttl_sweep",       call_submit,      WRITER, TTL_SWEEP,       1, {ARG_NOW, ARG_BUDGET, ARG_STORE}},
+  {"ttl_forget",      call_submit,      WRITER, TTL_FORGET,      1, {ARG_KEY, ARG_STORE}},
+  {"ttl_rewind",      call_submit,      WRITER, TTL_REWIND,      1, {ARG_TIME, ARG_STORE}},
+  {"ttl_repair",      call_submit,      WRITER, TTL_REPAIR,      0, {ARG_STORE}},
   {"ttl_config",      call_submit,      WRITER, TTL_CONFIGURE,   2, {ARG_NAME, ARG_VALUE, ARG_STORE}},
   {"ttl_reset",       call_submit,      WRITER, TTL_RESET,       1, {ARG_STORE}},
   {"ttl_reaper",      functions_reaper, WRITER, 0,               1, {ARG_INTERVAL, ARG_STORE}},
@@ -226,6 +233,32 @@ static void functions_test_clock(sqlite3_context *context, int argc, sqlite3_val
   if (code) error_give_to_function(connection, context, code);
 }
 
+static int functions_set_cache_size(Connection *connection, sqlite3_value *size) {
+  TtlValue value;
+  int64_t bytes;
+  TRY(convert_read_value(connection, size, &value));
+  if (value.type == TTL_NULL) return SQLITE_OK;
+  bool is_zero = quantity_scale(&value, 1, false, &bytes) && !bytes;
+  if (!is_zero && !quantity_size(&value, true, &bytes))
+    return convert_refuse(connection, "size", "bytes, or a size such as '256MB'", &value);
+  ttl_cache_set_limit(connection_cache(connection), bytes);
+  return SQLITE_OK;
+}
+
+static void functions_cache_size(sqlite3_context *context, int argc, sqlite3_value **argv) {
+  const FunctionBinding *binding = sqlite3_user_data(context);
+  Connection *connection = binding->connection;
+  int code = argc <= 1
+                 ? functions_set_cache_size(connection, argc ? argv[0] : NULL)
+                 : error_raise(connection, SQLITE_ERROR,
+                               "wrong number of arguments; the call is ttl_cache_size([size])");
+  if (code) {
+    error_give_to_function(connection, context, code);
+  } else {
+    sqlite3_result_int64(context, ttl_cache_limit(connection_cache(connection)));
+  }
+}
+
 /* With an argument, which only functions_find_connection() can make, it shows the connection. */
 static void functions_version(sqlite3_context *context, int argc, sqlite3_value **argv) {
   const FunctionBinding *binding = sqlite3_user_data(context);
@@ -264,6 +297,7 @@ int functions_register(Connection *connection) {
                       &functions_table[i], functions_call));
   }
   TRY(functions_add(connection, "ttl_test_clock", -1, WRITER, NULL, functions_test_clock));
+  TRY(functions_add(connection, "ttl_cache_size", -1, WRITER, NULL, functions_cache_size));
   /* This comes last, so that finding it shows that the others are there. */
   return functions_add(connection, "ttl_version", -1, READER, NULL, functions_version);
 }

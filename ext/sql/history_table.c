@@ -8,16 +8,29 @@
 #include "sql/vtab_cursor.h"
 
 #define DECLARE_HISTORY(time, ...)                                                                 \
-  "CREATE TABLE x(key, value, since " time ", until " time ", reason TEXT, store HIDDEN)"
+  "CREATE TABLE x(key, value, since " time ", until " time                                         \
+  ", reason TEXT, store HIDDEN, tag HIDDEN)"
+
+#define DECLARE_BACKUP_KEYS(time, duration, hidden_time)                                           \
+  "CREATE TABLE x(key, value, ttl " duration ", tag, backup_time " hidden_time ", store HIDDEN)"
 
 static const VtabLayout history_table_layout = {
     DECLARATIONS(DECLARE_HISTORY),
-    {FIELD_KEY, FIELD_VALUE, FIELD_SINCE, FIELD_END, FIELD_REASON, FIELD_STORE}};
+    {FIELD_KEY, FIELD_VALUE, FIELD_SINCE, FIELD_END, FIELD_REASON, FIELD_STORE, FIELD_TAG},
+    TTL_SCAN_HISTORY};
 
+static const VtabLayout history_table_backup_layout = {
+    DECLARATIONS(DECLARE_BACKUP_KEYS),
+    {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_TAG, FIELD_NOW, FIELD_STORE},
+    TTL_SCAN_BACKUP};
+
+/* The first argument is the name of the module. */
 static int history_table_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                                  sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv;
-  return declaration_new_table(connection, &history_table_layout, table, error);
+  (void)db, (void)argc;
+  bool is_history = !sqlite3_stricmp(argv[0], "ttl_history");
+  return declaration_new_table(
+      connection, is_history ? &history_table_layout : &history_table_backup_layout, table, error);
 }
 
 int history_table_register(Connection *connection) {
@@ -31,5 +44,6 @@ int history_table_register(Connection *connection) {
                                         .xEof = vtab_cursor_eof,
                                         .xColumn = vtab_cursor_column,
                                         .xRowid = vtab_cursor_rowid};
-  return session_add_module(connection, "ttl_history", &module);
+  TRY(session_add_module(connection, "ttl_history", &module));
+  return session_add_module(connection, "ttl_backup_keys", &module);
 }

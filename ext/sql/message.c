@@ -15,6 +15,7 @@ static const struct {
          "UNIQUE constraint failed: %s.key is already live; use REPLACE to overwrite it"},
     [TTL_NULL_KEY] = {SQLITE_ERROR, false, "a key in '%q' cannot be NULL"},
     [TTL_KEY_TOO_BIG] = {SQLITE_TOOBIG, false, "the key is too big for '%q': the limit is 64 KiB"},
+    [TTL_TAG_TOO_BIG] = {SQLITE_TOOBIG, false, "the tag is too big for '%q': the limit is 64 KiB"},
     [TTL_VALUE_TOO_BIG] = {SQLITE_TOOBIG, false,
                            "the value is too big for '%q': the limit is 512 MiB"},
     [TTL_OVER_LIMIT] = {SQLITE_ERROR, false,
@@ -31,11 +32,12 @@ static const struct {
     [TTL_BEFORE_CLOCK] =
         {SQLITE_ERROR, true,
          "a write at %s is before the store's clock, %s; set late=apply to take writes "
-         "out of order, or start again with ttl_reset"},
+         "out of order, put a mistaken clock back with ttl_rewind, or start again with ttl_reset"},
     [TTL_CANNOT_BE_LATE] =
         {SQLITE_ERROR, true,
          "a write at %s is before the store's clock, %s, and late=apply takes only a "
-         "set (REPLACE), delete or renew; to start again, use ttl_reset"},
+         "set (REPLACE), delete or renew; put a mistaken clock back with ttl_rewind, or start "
+         "again with ttl_reset"},
     [TTL_BEFORE_BACKUP] = {SQLITE_ERROR, true,
                            "a write at %s is before the newest backup or restore, at %s, which "
                            "late=apply cannot change; to start again, use ttl_reset"},
@@ -43,6 +45,12 @@ static const struct {
         {SQLITE_ERROR, true,
          "a write at %s cannot be placed before the renew or delete at %s, which was made before "
          "late=apply was set; to start again, use ttl_reset"},
+    [TTL_IN_THE_FUTURE] =
+        {SQLITE_ERROR, true,
+         "a write at %s is after the system's time, %s; late=apply takes only past times"},
+    [TTL_HISTORY_UNCHOSEN] = {SQLITE_ERROR, false,
+                              "a size limit would drop the history of '%q'; first set history with "
+                              "ttl_config, to none, all or a duration"},
     [TTL_UNCOVERED] = {SQLITE_ERROR, true,
                        "%s is before %s, the oldest time covered; the history option keeps more"},
     [TTL_NOT_EMPTY] = {SQLITE_ERROR, false,
@@ -51,12 +59,12 @@ static const struct {
 
 int message_refuse_late_option(Connection *connection) {
   return error_raise(connection, SQLITE_ERROR,
-                     "late=apply needs clock=manual and no max_keys or max_bytes");
+                     "late=apply needs a store with no max_keys or max_bytes");
 }
 
 static int message_explain(StoreHandle *handle, TtlStatus status) {
   Connection *connection = handle_connection(handle);
-  if (status == TTL_LATE_NEEDS_MANUAL) return message_refuse_late_option(connection);
+  if (status == TTL_LATE_WITH_LIMIT) return message_refuse_late_option(connection);
   if (status >= sizeof message_table / sizeof *message_table || !message_table[status].format)
     return handle_check(handle, status);
   const TtlFault *fault = ttl_fault(handle_store(handle));

@@ -11,6 +11,7 @@ static bool options_set_clock(TtlOptions *options, const TtlValue *value) {
 }
 
 static bool options_set_history(TtlOptions *options, const TtlValue *value) {
+  options->history_chosen = true;
   options->history = text_is(value, "all") ? TTL_HISTORY_ALL : TTL_HISTORY_NONE;
   return text_is(value, "all none") ||
          quantity_duration(value, options->wall_clock, &options->history);
@@ -39,21 +40,27 @@ static bool options_set_jitter(TtlOptions *options, const TtlValue *value) {
   return quantity_share(value, &options->jitter);
 }
 
-enum { OPTION_CLOCK, OPTION_HISTORY, OPTIONS = 6 };
+static bool options_set_default_ttl(TtlOptions *options, const TtlValue *value) {
+  options->default_ttl = 0;
+  return value->type == TTL_NULL || text_is(value, "none null") ||
+         quantity_duration(value, options->wall_clock, &options->default_ttl);
+}
 
-/* They are applied in this order, as the clock decides how history is read. */
+enum { OPTIONS = 7 };
+
+/* They are applied in this order, as the clock decides how durations are read. */
 static const struct {
   const char *name;
   bool (*set)(TtlOptions *options, const TtlValue *value);
   const char *expected;
 } options_known[OPTIONS] = {
-    [OPTION_CLOCK] = {"clock", options_set_clock, "manual or wall"},
-    [OPTION_HISTORY] = {"history", options_set_history,
-                        "all, none or a positive duration (units need clock=wall)"},
+    {"clock", options_set_clock, "manual or wall"},
+    {"history", options_set_history, "all, none or a positive duration (units need clock=wall)"},
     {"late", options_set_late, "error or apply"},
     {"max_keys", options_set_max_keys, "a positive integer or none"},
     {"max_bytes", options_set_max_bytes, "a positive size, such as 65536 or '64MB', or none"},
     {"jitter", options_set_jitter, "a percentage from 0% to 100%"},
+    {"default_ttl", options_set_default_ttl, "a positive duration (units need clock=wall) or none"},
 };
 
 static TtlValue options_unquoted(TtlValue text) {
@@ -72,7 +79,7 @@ static int options_find(Connection *connection, TtlValue name, int *id) {
     if (text_is(&name, options_known[*id].name)) return SQLITE_OK;
   }
   convert_refuse(connection, "unknown option: it",
-                 "clock, history, late, max_keys, max_bytes or jitter", &name);
+                 "clock, history, late, max_keys, max_bytes, jitter or default_ttl", &name);
   return SQLITE_ERROR;
 }
 
@@ -116,6 +123,6 @@ int options_parse(Connection *connection, int count, const char *const *argument
   for (int id = 0; id < OPTIONS; id++) {
     if (values[id].type) TRY(options_apply(connection, options, id, values[id]));
   }
-  if (!values[OPTION_HISTORY].type) options->history = ttl_default_history(options);
+  if (!options->history_chosen) options->history = ttl_default_history(options);
   return ttl_validate_options(options) ? message_refuse_late_option(connection) : SQLITE_OK;
 }

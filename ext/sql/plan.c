@@ -12,6 +12,7 @@
 #define MOST_TERMS 16 /* SQLite lets a table take over no more than this. */
 #define FULL_SCAN_ROWS 1e6
 #define KEYS_IN_A_LIST 25
+#define KEYS_WITH_A_TAG 20
 #define BOUND_SELECTIVITY 30
 /* This is enough to make SQLite prefer any plan that has `now`, or hands over a time to compare. */
 #define RELUCTANCE 1e7
@@ -38,7 +39,7 @@ static void plan_take_term(Planner *planner, int constraint, char field, char te
   planner->terms[2 * planner->count] = field;
   planner->terms[2 * planner->count + 1] = test;
   planner->info->aConstraintUsage[constraint].argvIndex = ++planner->count;
-  planner->info->aConstraintUsage[constraint].omit = field != 'k' && field != '-';
+  planner->info->aConstraintUsage[constraint].omit = !strchr("kg-", field);
 }
 
 static char plan_test_of(int op) {
@@ -93,6 +94,19 @@ static void plan_take_equality(Planner *planner, int constraint) {
     planner->flags |= PLAN_KEY_LIST;
 }
 
+/* A key leads to fewer rows than any tag. */
+static void plan_take_tag(Planner *planner, int constraint) {
+  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
+  if (term->op != SQLITE_INDEX_CONSTRAINT_EQ || !term->usable || planner->count == MOST_TERMS ||
+      plan_constrained_field(planner, constraint) != FIELD_TAG ||
+      !plan_is_binary(planner, constraint) || plan_has_term(planner, 'k', "=") ||
+      plan_has_term(planner, 'g', "=")) {
+    return;
+  }
+  plan_take_term(planner, constraint, 'g', '=');
+  if (sqlite3_vtab_in(planner->info, constraint, true)) planner->flags |= PLAN_TAG_LIST;
+}
+
 static void plan_take_key_bound(Planner *planner, int constraint, char test) {
   bool is_high = test == '<' || test == '{';
   if (test == '=' || plan_has_term(planner, 'k', is_high ? "=<" : "=>")) return;
@@ -124,7 +138,8 @@ static void plan_take_pattern(Planner *planner, int constraint) {
   const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
   if (term->op == SQLITE_INDEX_CONSTRAINT_GLOB && term->usable &&
       plan_constrained_field(planner, constraint) == FIELD_KEY &&
-      !plan_has_term(planner, 'k', "=<>*") && plan_keys_sort_alike(planner->table)) {
+      !plan_has_term(planner, 'k', "=<>*") && !plan_has_term(planner, 'g', "=") &&
+      plan_keys_sort_alike(planner->table)) {
     plan_take_term(planner, constraint, 'k', '*');
   }
 }
@@ -133,6 +148,7 @@ static void plan_take_pattern(Planner *planner, int constraint) {
 static double plan_choose_order(Planner *planner) {
   sqlite3_index_info *info = planner->info;
   if (plan_has_term(planner, 'k', "=")) return 1;
+  if (plan_has_term(planner, 'g', "=")) return KEYS_WITH_A_TAG;
   int key_bounds = plan_has_term(planner, 'k', "<*") + plan_has_term(planner, 'k', ">*");
   int end_bounds = plan_has_term(planner, 'e', "=<{") + plan_has_term(planner, 'e', "=>}");
   Field order = info->nOrderBy ? vtab_field(planner->table, info->aOrderBy[0].iColumn) : FIELD_NONE;
@@ -157,21 +173,22 @@ static unsigned plan_fields_used(const Planner *planner) {
   return fields;
 }
 
-/* A table's argument is `now` or `store`. SQLite shows it among the columns used even when it keeps
- * the term to itself. An UPDATE shows every column, so there the cursor catches it instead. Returns
- * a factor for the cost. */
+/* A table's arguments are a time and `store`. SQLite shows one among the columns used even when it
+ * keeps the term to itself. An UPDATE shows every column, so there the cursor catches it instead.
+ * Returns a factor for the cost. */
 static double plan_weigh_argument(Planner *planner) {
   unsigned used = plan_fields_used(planner);
   bool is_update = planner->info->colUsed == UINT64_MAX;
   if (is_update) planner->flags |= PLAN_UPDATE;
-  if (used >> FIELD_VALUE & 1) planner->flags |= PLAN_USES_VALUE;
   if (used & (1U << FIELD_TTL | 1U << FIELD_END | 1U << FIELD_SINCE | 1U << FIELD_BACKUP_TIME))
     planner->flags |= PLAN_USES_TIME;
   if (planner->table->handle && !(used & ~(1U << FIELD_NOW | 1U << FIELD_ROW)))
     planner->flags |= PLAN_COUNT;
-  if (strpbrk(planner->terms, "nt")) return 1;
-  if (!planner->mentions_now && is_update) return RELUCTANCE;
-  if (!planner->mentions_now && !(used & (1U << FIELD_NOW | 1U << FIELD_STORE))) return 1;
+  bool lacks_now = !strchr(planner->terms, 'n'), lacks_store = !strchr(planner->terms, 't');
+  if (lacks_now && !planner->mentions_now && is_update) return RELUCTANCE;
+  bool needs_now = planner->mentions_now || used >> FIELD_NOW & 1 ||
+                   planner->table->layout->scan == TTL_SCAN_BACKUP;
+  if (!(lacks_now && needs_now) && !(lacks_store && used >> FIELD_STORE & 1)) return 1;
   planner->flags |= PLAN_UNREACHED;
   return LAST_RESORT;
 }
@@ -182,13 +199,13 @@ static double plan_weigh_argument(Planner *planner) {
  * an OR if each branch takes a term, even one that is not used, and looks much the cheaper. */
 static void plan_steer_for_dates(Planner *planner) {
   sqlite3_index_info *info = planner->info;
-  for (int i = 0; !strpbrk(planner->terms, "kesl-") && i < info->nConstraint; i++) {
+  for (int i = 0; !strpbrk(planner->terms, "kgesl-") && i < info->nConstraint; i++) {
     Field field = plan_constrained_field(planner, i);
     if (!info->aConstraint[i].usable || field == FIELD_NOW || field >= FIELD_STORE) continue;
     plan_take_term(planner, i, '-', '-');
     sqlite3_vtab_in(info, i, true);
   }
-  if (!strpbrk(planner->terms, "kesl-")) info->estimatedCost *= WHOLE_SCAN_RELUCTANCE;
+  if (!strpbrk(planner->terms, "kgesl-")) info->estimatedCost *= WHOLE_SCAN_RELUCTANCE;
   if (planner->misses_time) info->estimatedCost *= RELUCTANCE;
 }
 
@@ -197,6 +214,7 @@ int plan_query(sqlite3_vtab *base, sqlite3_index_info *info) {
   registry_note_plan(table->connection, table->handle);
   Planner planner = {.table = table, .info = info};
   for (int i = 0; i < info->nConstraint; i++) plan_take_equality(&planner, i);
+  for (int i = 0; i < info->nConstraint; i++) plan_take_tag(&planner, i);
   for (int i = 0; i < info->nConstraint; i++) plan_take_comparison(&planner, i);
   for (int i = 0; i < info->nConstraint; i++) plan_take_pattern(&planner, i);
 
@@ -216,7 +234,8 @@ int plan_take_store(Connection *connection, int flags, const char *terms, sqlite
   if (flags & PLAN_UNREACHED) {
     return error_raise(
         connection, SQLITE_ERROR,
-        "this query uses store, but its value cannot reach the function; give it as the argument");
+        "this query uses store or needs a backup_time, but no value can reach the function; give "
+        "it as an argument");
   }
   const char *name = NULL;
   for (const char *term = terms; *term; term += 2, argv++) {

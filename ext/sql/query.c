@@ -38,7 +38,7 @@ static int query_read_bound(QueryContext *context, sqlite3_value *sql, const cha
     TRY(query_read_ttl_bound(context->handle, sql, &value, below, side));
     *above = *below;
   } else if (value.type != TTL_REAL || handle_has_wall_clock(context->handle)) {
-    TRY(convert_read_time(context->handle, sql, what, &context->clock_ms, below));
+    TRY(convert_read_time(context->handle, sql, what, context->when.system_ms, below));
     *above = *below;
   } else if (value.real >= (double)INT64_MIN && value.real < -(double)INT64_MIN) {
     int64_t whole = (int64_t)value.real;
@@ -55,7 +55,9 @@ static int query_narrow_range(QueryContext *context, const char *term, sqlite3_v
   TtlRange *range = term[0] == 'l'   ? &context->ttl
                     : term[0] == 's' ? &query->query.since
                                      : &query->query.end;
-  const char *what = term[0] == 's' ? "since" : query->query.history ? "until" : "expires";
+  const char *what = term[0] == 's'                      ? "since"
+                     : context->kind == TTL_SCAN_HISTORY ? "until"
+                                                         : "expires";
   bool sets_min = strchr("=>}", term[1]), sets_max = strchr("=<{", term[1]);
   int64_t below = 0, above = 0;
   int side = 0;
@@ -95,15 +97,27 @@ static int query_take_key_term(QueryContext *context, char test, sqlite3_value *
     return query->query.by_end ? SQLITE_OK
                                : ranges_from_pattern(&context->ranges, context->handle, sql);
   if (!(context->flags & PLAN_KEY_LIST)) return query_take_key(context, test, sql, query);
-  return ranges_from_list(&context->ranges, context->handle, sql);
+  return ranges_from_list(&context->ranges, context->handle, sql, false);
+}
+
+static int query_take_tag(QueryContext *context, sqlite3_value *sql, SqlQuery *query) {
+  if (context->flags & PLAN_TAG_LIST)
+    return ranges_from_list(&context->ranges, context->handle, sql, true);
+  query->query.tag = &query->tag;
+  query->query.loose_tag = !sqlite3_value_frombind(sql);
+  query->matches_nothing |= sql_is_null(sql);
+  return convert_read_value(handle_connection(context->handle), sql, &query->tag);
 }
 
 static int query_take_now(QueryContext *context, sqlite3_value *sql) {
-  TtlValue value;
-  TRY(convert_read_value(handle_connection(context->handle), sql, &value));
   context->has_now = true;
-  context->now_is_present = text_is(&value, "now");
-  return convert_read_time(context->handle, sql, "now", &context->clock_ms, &context->time);
+  if (context->kind != TTL_SCAN_BACKUP)
+    return convert_read_when(context->handle, sql, "now", &context->when);
+  TtlRange times;
+  TRY(convert_read_backup_times(context->handle, sql, context->when.system_ms, &times));
+  context->when.is_named = true;
+  context->when.time = times.max;
+  return SQLITE_OK;
 }
 
 int query_read(QueryContext *context, const char *terms, sqlite3_value **argv, SqlQuery *query) {
@@ -111,28 +125,30 @@ int query_read(QueryContext *context, const char *terms, sqlite3_value **argv, S
   StoreHandle *handle = context->handle;
   if (context->flags & PLAN_UNREACHED) return query_refuse_missing_now(handle_connection(handle));
   if (handle_has_wall_clock(handle) && !context->has_clock_reading) {
-    context->clock_ms = statement_time_take(handle);
+    context->when.system_ms = statement_time_take(handle);
     context->has_clock_reading = true;
   }
-  context->has_now = context->now_is_present = false;
-  context->time = ttl_present(handle_store(handle), context->clock_ms);
+  context->has_now = context->when.is_named = false;
+  context->when.time = ttl_present(handle_store(handle), context->when.system_ms);
   if (handle_has_wall_clock(handle))
-    session_of(handle_connection(handle))->scan_present = context->time;
+    session_of(handle_connection(handle))->scan_present = context->when.time;
 
   TtlRange any = {false, INT64_MIN, INT64_MAX};
   context->ttl = any;
   query->matches_nothing = false;
-  query->query = (TtlQuery){.history = context->is_history,
+  query->query = (TtlQuery){.kind = context->kind,
                             .by_end = context->flags & PLAN_BY_END,
                             .descending = context->flags & PLAN_DESCENDING,
                             .loose = !(context->flags & PLAN_PLAIN_KEY),
+                            .loose_tag = true,
                             .since = any,
                             .end = any};
   for (const char *term = terms; *term; term += 2, argv++) {
     if (term[0] == 'n') TRY(query_take_now(context, *argv));
     if (term[0] == 'k') TRY(query_take_key_term(context, term[1], *argv, query));
+    if (term[0] == 'g') TRY(query_take_tag(context, *argv, query));
     if (strchr("sel", term[0])) TRY(query_narrow_range(context, term, *argv, query));
   }
-  query->query.time = context->time;
+  query->query.when = context->when;
   return SQLITE_OK;
 }

@@ -6,13 +6,12 @@
 
 /* The part of a cursor that says what it is reading. */
 typedef struct {
-  StoreHandle *handle; /* For ttl_history, xFilter finds this and the cursor holds it. */
+  StoreHandle *handle; /* For a function, xFilter finds this and the cursor holds it. */
   int flags;           /* These are the PLAN_ flags. */
-  bool is_history;
+  TtlScanKind kind;
   bool has_clock_reading; /* The clock is read once for a cursor, however often it is filtered. */
-  int64_t clock_ms;
-  bool has_now, now_is_present; /* The query gave `now`, and gave it as the word 'now'. */
-  int64_t time;
+  bool has_now;           /* The query gave `now`, if only as the word 'now'. */
+  TtlWhen when;           /* Its time is set even if it is not named. */
   TtlRange ttl; /* The engine has no test of this, so the cursor skips the rows outside it. */
   KeyRanges ranges;
 } QueryContext;
@@ -20,7 +19,7 @@ typedef struct {
 /* `query` points at the keys beside it, which borrow from the arguments. */
 typedef struct {
   TtlQuery query;
-  TtlValue key, low, high;
+  TtlValue key, low, high, tag;
   bool matches_nothing;
 } SqlQuery;
 

@@ -47,7 +47,7 @@ static int ranges_note_traits(Connection *connection, sqlite3_value *sql, ListTr
   return SQLITE_OK;
 }
 
-int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list) {
+int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list, bool of_tags) {
   ListTraits traits = {0};
   sqlite3_value *key;
   int code = sqlite3_vtab_in_first(list, &key);
@@ -58,8 +58,11 @@ int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list
   }
   if (code != SQLITE_DONE)
     return error_raise(handle_connection(handle), code, "%s", sqlite3_errstr(code));
-  if (traits.has_number && traits.has_awkward && ttl_has_numerals(handle_store(handle)))
-    ranges_clear(ranges);
+  const TtlStore *store = handle_store(handle);
+  ranges->keys_are_tags = of_tags;
+  bool may_overlap =
+      of_tags ? ttl_has_numeral_tags(store) : traits.has_awkward && ttl_has_numerals(store);
+  if (traits.has_number && may_overlap) ranges_clear(ranges);
   return SQLITE_OK;
 }
 
@@ -101,7 +104,7 @@ int ranges_next(KeyRanges *ranges, Connection *connection, KeyRange *range) {
   size_t index = ranges->next++;
   range->query = ranges->whole;
   if (ranges->keys) {
-    range->query.key = &range->low;
+    *(ranges->keys_are_tags ? &range->query.tag : &range->query.key) = &range->low;
     return convert_read_value(connection, ranges->keys[index], &range->low);
   }
   ranges_bound_by_prefix(ranges, ranges->whole.descending ? RANGES_OF_PATTERN - 1 - index : index,

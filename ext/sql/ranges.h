@@ -1,5 +1,5 @@
-/* The ranges of a query that runs as several scans in turn: one for each key of an IN, or for each
- * type of key that a GLOB pattern can match. */
+/* The ranges of a query that runs as several scans in turn: one for each key or tag of an IN, or
+ * for each type of key that a GLOB pattern can match. */
 #ifndef TTLSTORE_SQL_RANGES_H
 #define TTLSTORE_SQL_RANGES_H
 
@@ -13,6 +13,7 @@ typedef struct {
   TtlQuery whole; /* All the ranges start from this query. */
   size_t next, count;
   sqlite3_value **keys; /* These are copies that the struct owns. A pattern has none. */
+  bool keys_are_tags;
   size_t prefix_size;
   uint8_t *prefix;
 } KeyRanges;
@@ -25,7 +26,7 @@ typedef struct {
 } KeyRange;
 
 /* Either leaves the ranges unused if only one whole scan can find all the rows. */
-int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list);
+int ranges_from_list(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *list, bool of_tags);
 int ranges_from_pattern(KeyRanges *ranges, StoreHandle *handle, sqlite3_value *pattern);
 
 int ranges_next(KeyRanges *ranges, Connection *connection, KeyRange *range);

@@ -31,6 +31,8 @@ static void stats_append_options(sqlite3_str *sql, const StoreHandle *handle) {
     sqlite3_str_appendf(sql, "'history', %Q, ",
                         options->history == TTL_HISTORY_ALL ? "all" : "none");
   }
+  sqlite3_str_appendf(sql, "'default_ttl', nullif(%s, 0), ",
+                      convert_time_text(handle, options->default_ttl).text);
   sqlite3_str_appendf(
       sql, "'clock', %Q, 'late', %Q, 'jitter', '%g%%'), ", options->wall_clock ? "wall" : "manual",
       options->apply_late ? "apply" : "error", (double)options->jitter * 100 / TTL_JITTER_WHOLE);

@@ -31,7 +31,7 @@ static const struct {
   const char *name;
   TtlOp op;
   Role key, value;
-  bool has_deadline;
+  bool sets_key; /* It takes a deadline and a tag. */
 } update_table_ops[] = {
     {"set", TTL_SET, ARG_KEY, ARG_VALUE, true},
     {"add", TTL_ADD, ARG_KEY, ARG_VALUE, true},
@@ -42,6 +42,8 @@ static const struct {
     {"restore", TTL_RESTORE, ARG_END, ARG_BACKUP_TIME, false},
     {"drop_backup", TTL_DROP_BACKUP, ARG_END, ARG_BACKUP_TIME, false},
     {"sweep", TTL_SWEEP, ARG_END, ARG_BUDGET, false},
+    {"forget", TTL_FORGET, ARG_KEY, ARG_END, false},
+    {"rewind", TTL_REWIND, ARG_END, ARG_TIME, false},
     {"config", TTL_CONFIGURE, ARG_NAME, ARG_VALUE, false},
     {"reset", TTL_RESET, ARG_END, ARG_END, false},
 };
@@ -52,9 +54,10 @@ static int update_find_table_op(Connection *connection, sqlite3_value *sql, size
   for (*index = 0; *index < sizeof update_table_ops / sizeof *update_table_ops; ++*index) {
     if (text_is(&name, update_table_ops[*index].name)) return SQLITE_OK;
   }
-  convert_refuse(
-      connection, "op",
-      "set, add, delete, renew, incr, backup, restore, drop_backup, sweep, config or reset", &name);
+  convert_refuse(connection, "op",
+                 "set, add, delete, renew, incr, backup, restore, drop_backup, sweep, forget, "
+                 "rewind, config or reset",
+                 &name);
   return SQLITE_ERROR;
 }
 
@@ -76,7 +79,8 @@ static int update_insert_row(StoreHandle *handle, sqlite3_value **columns) {
   call.arguments[update_table_ops[op].value] = columns[FIELD_VALUE];
   if (!sql_is_null(columns[FIELD_NOW])) call.arguments[ARG_NOW] = columns[FIELD_NOW];
   call.arguments[update_table_ops[op].key] = columns[FIELD_KEY];
-  if (update_table_ops[op].has_deadline) {
+  if (update_table_ops[op].sets_key) {
+    call.arguments[ARG_TAG] = columns[FIELD_TAG];
     call.arguments[ARG_TTL] = columns[FIELD_TTL];
     call.arguments[ARG_EXPIRES] = columns[FIELD_END];
   }
@@ -95,7 +99,7 @@ static int update_insert_row(StoreHandle *handle, sqlite3_value **columns) {
 
 /* Sets the name's header, the key, and the time at which the scan saw it. */
 static int update_read_row_name(StoreHandle *handle, sqlite3_value *sql, RowName *name,
-                                TtlValue *key, int64_t *now) {
+                                TtlValue *key, TtlWhen *when) {
   TtlValue blob;
   TRY(convert_read_value(handle_connection(handle), sql, &blob));
   if (blob.size < sizeof *name)
@@ -104,17 +108,16 @@ static int update_read_row_name(StoreHandle *handle, sqlite3_value *sql, RowName
   *key = (TtlValue){(TtlType)name->key_type, sizeof name->number, .integer = name->number};
   if (key->type >= TTL_TEXT)
     *key = (TtlValue){key->type, blob.size - sizeof *name, .bytes = blob.bytes + sizeof *name};
-  *now = name->has_now ? name->now : ttl_present(handle_store(handle), 0);
-  if (!name->has_now || !handle_has_wall_clock(handle)) return SQLITE_OK;
-  TtlValue named = convert_time_value(handle, name->now);
-  return convert_refuse_wall_write(handle_connection(handle), &named);
+  when->is_named = name->has_now;
+  when->time = name->has_now ? name->now : ttl_present(handle_store(handle), 0);
+  return convert_check_write_time(handle, when);
 }
 
 static int update_delete_row(StoreHandle *handle, sqlite3_value *row) {
   TtlRequest request = {.op = TTL_DELETE};
   TtlResult result;
   RowName name;
-  TRY(update_read_row_name(handle, row, &name, &request.key, &request.now));
+  TRY(update_read_row_name(handle, row, &name, &request.key, &request.when));
   return message_check(handle, access_write(handle, &request, &result));
 }
 
@@ -129,7 +132,7 @@ static bool update_matches_echo(const StoreHandle *handle, sqlite3_value *sql, b
 static unsigned update_assigned_fields(const StoreHandle *handle, const RowName *old,
                                        sqlite3_value **columns) {
   unsigned assigned = 0;
-  for (Field field = 0; field < FIELD_ROW; field++)
+  for (Field field = 0; field < STORE_COLUMNS; field++)
     assigned |= (sqlite3_value_nochange(columns[field]) ? 0U : 1U) << field;
   RowEcho echo = {0};
   sqlite3_value *op = columns[FIELD_OP];
@@ -162,19 +165,21 @@ static int update_change_row(StoreHandle *handle, sqlite3_value *row, sqlite3_va
   Connection *connection = handle_connection(handle);
   TtlRequest request = {.op = TTL_UPDATE};
   RowName name = {0};
-  TRY(update_read_row_name(handle, row, &name, &request.update.old_key, &request.now));
+  TRY(update_read_row_name(handle, row, &name, &request.update.old_key, &request.when));
   unsigned assigned = update_assigned_fields(handle, &name, columns);
   if (assigned >> FIELD_SINCE & 1) return update_fail_for_read_only(connection, "since");
   if (assigned >> FIELD_OP & 1) return update_fail_for_read_only(connection, "op");
-  sqlite3_value *given[FIELD_ROW];
-  for (Field field = 0; field < FIELD_ROW; field++)
+  sqlite3_value *given[STORE_COLUMNS];
+  for (Field field = 0; field < STORE_COLUMNS; field++)
     given[field] = assigned >> field & 1 ? columns[field] : NULL;
 
   request.key = request.update.old_key;
   if (given[FIELD_KEY]) TRY(convert_read_value(connection, given[FIELD_KEY], &request.key));
-  if (given[FIELD_NOW]) TRY(convert_read_write_time(handle, given[FIELD_NOW], &request.now));
+  if (given[FIELD_NOW]) TRY(convert_read_write_time(handle, given[FIELD_NOW], &request.when));
   TRY(convert_read_value(connection, given[FIELD_VALUE], &request.value));
   TRY(update_read_new_deadline(handle, &name, given, &request));
+  TRY(convert_read_value(connection, given[FIELD_TAG], &request.tag));
+  request.update.keeps_tag = !given[FIELD_TAG];
   request.update.keeps_value = !given[FIELD_VALUE];
   request.update.replaces = update_conflict_is_replace(handle);
   /* SQLite names all of a statement's rows before it updates the first. */

@@ -36,7 +36,7 @@ int vtab_cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
   VtabCursor *cursor = table->spare ? table->spare : sqlite3_malloc(sizeof *cursor);
   if (!cursor) return SQLITE_NOMEM;
   if (!table->spare)
-    *cursor = (VtabCursor){.query = {.handle = table->handle, .is_history = !table->handle}};
+    *cursor = (VtabCursor){.query = {.handle = table->handle, .kind = table->layout->scan}};
   cursor->query.has_clock_reading = false; /* xFilter sets the rest. */
   cursor->unread_comparands = session_of(table->connection)->unread_comparands;
   session_of(table->connection)->collation_failure = SQLITE_OK;
@@ -112,7 +112,7 @@ static int vtab_cursor_start_inside(VtabCursor *cursor, const char *terms, sqlit
   if (!(cursor->query.flags & PLAN_COUNT)) return vtab_cursor_start_scan(cursor, &read.query);
   cursor->counting = true;
   return message_check(cursor->query.handle, ttl_count(handle_store(cursor->query.handle),
-                                                       cursor->query.time, &cursor->count));
+                                                       &cursor->query.when, &cursor->count));
 }
 
 static int vtab_cursor_enter_history(VtabCursor *cursor, const char *terms, sqlite3_value **argv) {
@@ -176,7 +176,7 @@ int vtab_cursor_eof(sqlite3_vtab_cursor *base) {
 static int vtab_cursor_stop_counting(VtabCursor *cursor) {
   cursor->counting = false;
   TRY(access_resume(cursor->query.handle));
-  int code = vtab_cursor_start_scan(cursor, &(TtlQuery){.time = cursor->query.time});
+  int code = vtab_cursor_start_scan(cursor, &(TtlQuery){.when = cursor->query.when});
   for (int64_t i = 0; !code && i < cursor->position; i++)
     code = vtab_cursor_note_row(cursor, ttl_scan_next(cursor->scan));
   return access_leave(cursor->query.handle, code);
@@ -207,10 +207,9 @@ static int vtab_cursor_give_row_name(const VtabCursor *cursor, sqlite3_context *
   session_of(connection)->is_updating = false;
   const TtlVersion *row = cursor->row;
   const TtlValue *key = &row->key;
-  bool has_now = cursor->query.has_now && !cursor->query.now_is_present,
-       has_bytes = key->type >= TTL_TEXT;
+  bool has_now = cursor->query.when.is_named, has_bytes = key->type >= TTL_TEXT;
   bool has_deadline = cursor->query.flags & PLAN_UPDATE && row->has_end;
-  RowName name = {.now = has_now ? cursor->query.time : 0,
+  RowName name = {.now = has_now ? cursor->query.when.time : 0,
                   .number = has_bytes ? 0 : key->integer,
                   .ttl = has_deadline ? row->ttl : 0,
                   .expires = has_deadline ? row->end : 0,
@@ -236,7 +235,8 @@ static void vtab_cursor_give_echo(const VtabCursor *cursor, sqlite3_context *con
 }
 
 static int vtab_cursor_give_now(const VtabCursor *cursor, sqlite3_context *context) {
-  if (cursor->query.has_now) convert_give_time(context, cursor->query.handle, cursor->query.time);
+  if (cursor->query.has_now)
+    convert_give_time(context, cursor->query.handle, cursor->query.when.time);
   return cursor->query.has_now || vtab_cursor_is_being_echoed(cursor)
              ? SQLITE_OK
              : query_refuse_missing_now(handle_connection(cursor->query.handle));
@@ -250,6 +250,7 @@ static int vtab_cursor_give_field(VtabCursor *cursor, sqlite3_context *context, 
   if (!row) return SQLITE_OK;
   switch (field) {
   case FIELD_KEY: convert_give_result(context, &(TtlResult){.value = row->key}); break;
+  case FIELD_TAG: convert_give_result(context, &(TtlResult){.value = row->tag}); break;
   case FIELD_VALUE: return vtab_cursor_give_value(cursor, context);
   case FIELD_TTL:
     if (row->ttl) convert_give_time(context, cursor->query.handle, row->ttl);

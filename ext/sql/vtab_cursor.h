@@ -1,4 +1,4 @@
-/* Cursors over a store's table and over ttl_history: the reading half of both modules. */
+/* Cursors over a store's table and over the functions of history_table.h. */
 #ifndef TTLSTORE_SQL_VTAB_CURSOR_H
 #define TTLSTORE_SQL_VTAB_CURSOR_H
 

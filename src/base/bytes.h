@@ -83,7 +83,8 @@ static inline uint64_t load_big_endian(const uint8_t *bytes) {
   return __builtin_bswap64(little_endian(number));
 }
 
-/* Orders as memcmp() does, a prefix first. Keys are short, so the call would cost more than this. */
+/* Orders as memcmp() does, a prefix first. Keys are short, so the call would cost more than this.
+ */
 static inline int slice_compare(Slice a, Slice b) {
   size_t shared = a.size < b.size ? a.size : b.size;
   if (shared >= 8) {

@@ -54,6 +54,9 @@ static inline Place place_of(Order order, const Record *record) {
   if (order == PAST_BY_UNTIL) {
     place.timeless = !record_has_until(record);
     place.time = place.timeless ? 0 : record_until(record);
+    /* Of a key's versions that end together, the one that lasted any time came first, even if it
+     * arrived late. */
+    if (!place.timeless && place.time == record->since) place.seq += MAX_SEQ;
   } else if (order_is_by_time(order)) {
     place.timeless = record->live_through == NEVER;
     place.time = place.timeless ? 0 : record->live_through + 1;

@@ -1,6 +1,7 @@
 #include "base/record.h"
 
-/* The first byte is kind | reason << 2 | flags, and the second key type | value type << 3 | flags. */
+/* The first byte is kind | reason << 2 | flags, and the second key type | value type << 3 | flags.
+ */
 enum { FLAG_EXTERNAL = 0x20, FLAG_START_LISTED = 0x40, FLAG_USED = 0x80 };
 enum { FLAG_OWN_DEADLINE = 0x40, FLAG_EXTRAS = 0x80 };
 /* With FLAG_EXTRAS a third byte follows, which is the tag's type | flags. */
@@ -22,9 +23,10 @@ void record_encode(const Record *record, bool with_key, Encoding *encoding) {
   bool own_deadline = record->live_through != usual_live_through(record);
   bool has_extras = record->tag.type || record->renewed_seq;
   uint8_t *out = encoding->fields;
-  *out++ = (uint8_t)(record->kind | record->end.reason << 2 | record->external * FLAG_EXTERNAL |
-                     record->start_listed * FLAG_START_LISTED | !!record->used_seq * FLAG_USED);
-  *out++ = (uint8_t)((with_key ? record->key.type : TTL_NULL) | record->value.type << 3 |
+  *out++ =
+      (uint8_t)((int)(record->kind | record->end.reason << 2) | record->external * FLAG_EXTERNAL |
+                record->start_listed * FLAG_START_LISTED | (record->used_seq ? FLAG_USED : 0));
+  *out++ = (uint8_t)((int)((with_key ? record->key.type : TTL_NULL) | record->value.type << 3) |
                      own_deadline * FLAG_OWN_DEADLINE | has_extras * FLAG_EXTRAS);
   if (with_key) out = put_varint(out, record->key.size);
   out = put_varint(out, record->value.size);

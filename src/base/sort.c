@@ -57,7 +57,8 @@ static size_t level_run(const Item *items, size_t count) {
 
 static bool sort_by_round(const Sorting *sorting, Item *items, size_t count, size_t round) {
   bool any_remain = false;
-  for (size_t i = 0; i < count; i++) any_remain |= sorting->refill(sorting->state, &items[i], round);
+  for (size_t i = 0; i < count; i++)
+    any_remain |= sorting->refill(sorting->state, &items[i], round);
   sort_items(items, sorting->spare, count);
   return any_remain;
 }

@@ -2,7 +2,8 @@
  * The cache that a connection's stores share: hot keys and blocks, under one limit of bytes.
  *
  * It may forget anything at any time, and nothing fails because it has no room. An item has credit,
- * which each hit adds to. To make room, a hand goes round taking credit, and evicts those with none.
+ * which each hit adds to. To make room, a hand goes round taking credit, and evicts those with
+ * none.
  */
 #ifndef TTL_CACHE_H
 #define TTL_CACHE_H

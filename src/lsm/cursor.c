@@ -111,7 +111,8 @@ static TtlStatus give_entry(MapCursor *cursor, Entry *entry) {
 
 static TtlStatus catch_up_with_map(MapCursor *cursor) {
   const WriteBuffer *buffer = &cursor->map->buffer;
-  if (!cursor->is_placed || cursor->layout != cursor->map->layout) return place_at_gap(cursor, true);
+  if (!cursor->is_placed || cursor->layout != cursor->map->layout)
+    return place_at_gap(cursor, true);
   if (cursor->sorts == buffer->sorts && cursor->buffered == buffer->bytes.data) return TTL_OK;
   merger_seek_buffer(&cursor->merger, buffer_slice(&cursor->gap));
   cursor->sorts = buffer->sorts;

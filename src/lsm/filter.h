@@ -33,7 +33,8 @@ static inline bool filter_may_have(Slice filter, uint32_t hash) {
   const uint8_t *line = filter.bytes + filter_line(filter.size, hash);
   uint64_t bits = filter_probes(hash);
   unsigned all = 1;
-  for (int i = 0; i < FILTER_PROBES; i++, bits <<= 9) all &= line[bits >> 58] >> (bits >> 55 & 7);
+  for (int i = 0; i < FILTER_PROBES; i++, bits <<= 9)
+    all &= (unsigned)line[bits >> 58] >> (bits >> 55 & 7);
   return all;
 }
 

@@ -66,7 +66,8 @@ static TtlStatus apply_change_list(void *state, const TtlRow *row) {
   if (get_fixed(&reader) != read->sum) return TTL_OK;
   read->sum = get_fixed(&reader);
   for (const uint8_t *bytes; (bytes = get_bytes(&reader, sizeof(uint32_t)));) {
-    uint32_t hash = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    uint32_t hash =
+        bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
     cache_forget_key(&read->map->storage.cached, hash);
   }
   return TTL_OK;

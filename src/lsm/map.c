@@ -56,7 +56,7 @@ static CacheSlot *find_cached_key(const Map *map, uint32_t hash, Entry *entry) {
 
 /* Leaves a little room, so that a later value of about the same size fits in its place. */
 static size_t cached_key_size(const Entry *entry) {
-  return (sizeof(CacheItem) + entry_room(entry) + 7) / 16 * 16;
+  return (sizeof(CacheItem) + entry_room(entry) + 7) / 8 * 8;
 }
 
 static void cache_key(Map *map, uint32_t hash, const Entry *entry) {

@@ -33,7 +33,8 @@ static TtlStatus step_merge(Manifest *manifest, Storage *storage, size_t index, 
   Entry next;
   TtlStatus status = builder_start(&builder, storage, output);
   if (!status)
-    status = merger_start(&merger, storage, NULL, output + 1, manifest_count_inputs(manifest, index));
+    status =
+        merger_start(&merger, storage, NULL, output + 1, manifest_count_inputs(manifest, index));
   if (!status) status = merger_seek(&merger, &(Target){.key = output->boundary});
   if (!status) status = copy_merged(&merger, &builder, budget);
   if (!status) {

@@ -107,7 +107,8 @@ static bool block_surrounds(const Block *block, Slice key) {
          slice_compare(key, list_key(&block->list, block->list.count - 1)) <= 0;
 }
 
-/* Only a reader uses the index. The others start where the run does, and a repair cannot trust it. */
+/* Only a reader uses the index. The others start where the run does, and a repair cannot trust it.
+ */
 static TtlStatus enter_block_for(Merger *merger, Source *source, const Target *target) {
   Child child = {source->run->first_block, 0};
   if (merger->mode == MERGER_READS) {
@@ -144,7 +145,8 @@ static inline bool source_goes_first(const Merger *merger, uint8_t a, uint8_t b)
   return order ? (order < 0) != merger->descending : a < b;
 }
 
-/* Moves the source at `at` back to its place, or out if it has ended. All behind it are in order. */
+/* Moves the source at `at` back to its place, or out if it has ended. All behind it are in order.
+ */
 static inline void requeue_source(Merger *merger, size_t at) {
   uint8_t *queue = merger->queue, moved = queue[at];
   bool has_ended = !merger->sources[moved].has_entry;

@@ -26,8 +26,8 @@ TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *ch
   for (int64_t level = run->height - 1;; level--) {
     bool is_ruled_out =
         !level && target->by_stem && !filter_may_have(block->filter, target->stem_hash);
-    *child = is_ruled_out ? (Child){NO_BLOCK, 0}
-                          : block_child(block, block_branch(block, target->key));
+    *child =
+        is_ruled_out ? (Child){NO_BLOCK, 0} : block_child(block, block_branch(block, target->key));
     block_release(block);
     if (child->number >= run->blocks[level])
       return rows_damaged(storage->rows, "an index points outside its run");

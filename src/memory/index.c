@@ -132,7 +132,8 @@ static TtlStatus index_build(Indexes *indexes, int id) {
     if (probe_record(indexes, id, at, &probe))
       status = buffer_append(&list, host, &probe.tree_place.item, sizeof(Item));
   }
-  Item *items = (Item *)(void *)list.data, *spare = status ? NULL : host->resize(NULL, list.size + 1);
+  Item *items = (Item *)(void *)list.data,
+       *spare = status ? NULL : host->resize(NULL, list.size + 1);
   status = TTL_NO_MEMORY;
   if (spare) {
     size_t count = list.size / sizeof(Item);

@@ -8,18 +8,18 @@
 typedef struct {
   TreeNode *node;
   size_t size;
-} Child;
+} Subtree;
 
 /* In a branch, items[i] is the least item under children[i]. */
 struct TreeNode {
   uint32_t count;
   bool is_branch;
   Item items[FANOUT];
-  Child children[];
+  Subtree children[];
 };
 
 static size_t tree_node_memory(bool is_branch) {
-  return sizeof(TreeNode) + (is_branch ? FANOUT * sizeof(Child) : 0);
+  return sizeof(TreeNode) + (is_branch ? FANOUT * sizeof(Subtree) : 0);
 }
 
 static TreeNode *tree_node_new(Tree *tree, const TtlHost *host, bool is_branch) {
@@ -48,7 +48,7 @@ void tree_clear(Tree *tree, const TtlHost *host) {
 static void tree_node_copy(TreeNode *to, uint32_t at, const TreeNode *from, uint32_t first) {
   uint32_t count = from->count - first;
   memmove(to->items + at, from->items + first, count * sizeof(Item));
-  if (to->is_branch) memmove(to->children + at, from->children + first, count * sizeof(Child));
+  if (to->is_branch) memmove(to->children + at, from->children + first, count * sizeof(Subtree));
   to->count = at + count;
 }
 
@@ -61,7 +61,7 @@ static TtlStatus build_node(Tree *tree, const TtlHost *host, TreeNode **place, c
   for (size_t first = 0; first < count; first += step) {
     node->items[node->count++] = items[first];
     if (!node->is_branch) continue;
-    Child *child = &node->children[node->count - 1];
+    Subtree *child = &node->children[node->count - 1];
     child->size = count - first < step ? count - first : step;
     TRY(build_node(tree, host, &child->node, items + first, child->size, step));
   }
@@ -116,7 +116,7 @@ static TtlStatus split_child(Tree *tree, const TtlHost *host, TreeNode *branch, 
   }
   tree_node_copy(branch, at + 2, branch, at + 1);
   branch->items[at + 1] = right->items[0];
-  branch->children[at + 1] = (Child){right, moved};
+  branch->children[at + 1] = (Subtree){right, moved};
   branch->children[at].size -= moved;
   return TTL_OK;
 }
@@ -127,7 +127,7 @@ TtlStatus tree_insert(Tree *tree, const TtlHost *host, const TreePlace *place) {
     if (!root) return TTL_NO_MEMORY;
     root->count = 1;
     root->items[0] = tree->root->items[0];
-    root->children[0] = (Child){tree->root, tree->size};
+    root->children[0] = (Subtree){tree->root, tree->size};
     tree->root = root;
   }
   TreeNode *node = tree->root;
@@ -151,7 +151,7 @@ TtlStatus tree_insert(Tree *tree, const TtlHost *host, const TreePlace *place) {
 static void remove_under(Tree *tree, const TtlHost *host, TreeNode *node, const TreePlace *place) {
   uint32_t at = node->is_branch ? child_for(node, place) : count_before(node, place);
   if (node->is_branch) {
-    Child *child = &node->children[at];
+    Subtree *child = &node->children[at];
     remove_under(tree, host, child->node, place);
     if (--child->size) {
       node->items[at] = child->node->items[0];
@@ -188,7 +188,7 @@ size_t tree_rank(const Tree *tree, const TreePlace *place) {
 const Item *tree_at(const Tree *tree, size_t rank, size_t *run) {
   const TreeNode *node = tree->root;
   while (node->is_branch) {
-    const Child *child = node->children;
+    const Subtree *child = node->children;
     for (; rank >= child->size; child++) rank -= child->size;
     node = child->node;
   }

@@ -135,7 +135,8 @@ TtlStatus backups_recount(TtlStore *store, bool *were_right) {
   Table *table = store->table;
   *were_right = true;
   if (!backups_count(store)) return TTL_OK;
-  BackupTally tally = {store, allocate_zeroed(&store->host, backups_count(store) * sizeof(int64_t))};
+  BackupTally tally = {store,
+                       allocate_zeroed(&store->host, backups_count(store) * sizeof(int64_t))};
   if (!tally.keys) return TTL_NO_MEMORY;
   TtlStatus status = table->methods->visit_all(table, ALL_CURRENT, tally_in_backups, &tally);
   if (!status) status = table->methods->visit_all(table, ALL_PAST, tally_in_backups, &tally);
@@ -167,7 +168,8 @@ TtlStatus backups_read_row(void *state, const TtlRow *row) {
 }
 
 TtlStatus backups_save(TtlStore *store) {
-  size_t count = backups_count(store), at = store->backups_saved / BACKUPS_PER_ROW * BACKUPS_PER_ROW;
+  size_t count = backups_count(store),
+         at = store->backups_saved / BACKUPS_PER_ROW * BACKUPS_PER_ROW;
   int64_t id = ROW_BACKUPS + (int64_t)(at / BACKUPS_PER_ROW);
   TRY(rows_erase(&store->rows, id, ROW_VALUES - 1));
   while (at < count) {

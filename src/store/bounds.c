@@ -29,7 +29,8 @@ TtlStatus bounds_set(Bounds *bounds, TtlStore *store, const TtlQuery *query) {
   bounds->last_number.type = TTL_NULL;
   bounds->has_numeral_twins = query->key && is_number(&bounds->low) && query->loose && has_numerals;
   if (bounds->high.type && query->loose && has_numerals) widen_for_numerals(bounds);
-  if (is_number(&bounds->tag) && query->loose_tag && has_numerals) bounds->tag = (TtlValue){0};
+  if (is_number(&bounds->tag) && query->loose_tag && ttl_has_numeral_tags(store))
+    bounds->tag = (TtlValue){0};
   TtlValue *values[] = {&bounds->low, &bounds->high, &bounds->tag};
   TRY(values_copy(&bounds->bytes, &store->host, values, 3));
   if (query->key) bounds->high = bounds->low;

@@ -11,7 +11,7 @@
 
 /* A value of type TTL_NULL is no bound. Empty when zeroed. */
 typedef struct {
-  TtlValue low, high; /* both are the key, if the query names one */
+  TtlValue low, high;   /* both are the key, if the query names one */
   TtlValue last_number; /* a numeric `high` that was raised for numerals */
   TtlValue tag;         /* one that only an equal tag can match */
   bool is_one_key;

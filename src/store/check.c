@@ -42,7 +42,8 @@ static TtlStatus check_record(void *state, const Found *found) {
 /* ---- In storage ---- */
 
 static uint64_t index_entry_hash(Slice key, Slice value) {
-  return checksum(key.bytes, key.size, value.size ? (int64_t)checksum(value.bytes, value.size, 0) : 0);
+  return checksum(key.bytes, key.size,
+                  value.size ? (int64_t)checksum(value.bytes, value.size, 0) : 0);
 }
 
 static TtlStatus check_low_water(TtlStore *store, const Record *record) {
@@ -62,7 +63,8 @@ static TtlStatus check_entry(Check *check, const Entry *entry) {
   TtlStore *store = check->store;
   Found found;
   check->entries++;
-  TRY(require(store, entry->key.size && !entry->existed, "an entry replaces one that is not there"));
+  TRY(require(store, entry->key.size && !entry->existed,
+              "an entry replaces one that is not there"));
   if (!section_is_home(entry->key.bytes[0])) {
     check->index_balance -= index_entry_hash(entry->key, entry->value);
     return TTL_OK;
@@ -109,7 +111,8 @@ static TtlStatus check_storage(Check *check) {
   TRY(rows_count(&store->rows, INT64_MIN, ROW_CATALOG - 1, &negative));
   TRY(rows_count(&store->rows, ROW_BACKUPS, ROW_VALUES - 1, &backups));
   TRY(rows_count(&store->rows, ROW_VALUES, ROW_CHANGES - 1, &values));
-  return require(store, !negative && !backups == !backups_count(store) && values == check->large_values,
+  return require(store,
+                 !negative && !backups == !backups_count(store) && values == check->large_values,
                  "a row belongs to nothing");
 }
 
@@ -135,13 +138,15 @@ static TtlStatus read_afresh(TtlStore *store) {
 TtlStatus ttl_check(TtlStore *store) {
   if (store_is_durable(store)) TRY(read_afresh(store));
   Check check = {.store = store};
-  TtlStatus status = store->table == store->in_storage ? check_storage(&check) : check_memory(&check);
+  TtlStatus status =
+      store->table == store->in_storage ? check_storage(&check) : check_memory(&check);
   buffer_free(&check.key_room, &store->host);
   buffer_free(&check.index_key, &store->host);
   TRY(status);
 
   const Counts *kept = &store->state.header.counts;
-  if (kept->has_numerals) check.counts.has_numerals = kept->has_numerals;
+  check.counts.has_numerals |= kept->has_numerals;
+  check.counts.has_numeral_tags |= kept->has_numeral_tags;
   TRY(require(store, !memcmp(&check.counts, kept, sizeof *kept), "a total is wrong"));
   bool were_right;
   TRY(backups_recount(store, &were_right));

@@ -3,7 +3,8 @@
 int64_t clock_horizon(const TtlStore *store) {
   const Catalog *catalog = &store->state.catalog;
   if (catalog->options.history == TTL_HISTORY_ALL) return catalog->floor;
-  return max64(catalog->floor, saturating_add(store->state.header.clock, -catalog->options.history));
+  return max64(catalog->floor,
+               saturating_add(store->state.header.clock, -catalog->options.history));
 }
 
 bool clock_remembers(const TtlStore *store, int64_t horizon, int64_t until) {

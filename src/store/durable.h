@@ -10,7 +10,8 @@ TtlStatus durable_create(TtlStore *store);
  * `compact`. */
 TtlStatus durable_save(TtlStore *store, bool catalog_changed, bool compact);
 
-/* Reads row 0, and the catalog if it is of the present format. `*format` is 0 if there is no row. */
+/* Reads row 0, and the catalog if it is of the present format. `*format` is 0 if there is no row.
+ */
 TtlStatus durable_read_catalog(TtlStore *store, int64_t *format);
 /* Takes the header from the last row of the log. */
 TtlStatus durable_read_header(TtlStore *store);

@@ -153,8 +153,8 @@ TtlStatus late_mark(Write *write, const TtlValue *key, Kind kind, int64_t ttl) {
     if (options->history) store->state.header.unmarked = write->now;
     return TTL_OK;
   }
-  Record mark =
-      write_record(write, kind, &(Record){.key = *key, .jitter = options->jitter, .live_through = NEVER});
+  Record mark = write_record(
+      write, kind, &(Record){.key = *key, .jitter = options->jitter, .live_through = NEVER});
   mark.seq = store_next_seq(store);
   mark.end = (Ending){DELETED, saturating_add(mark.since, ttl), 0};
   return retention_replace(store, NULL, &mark);

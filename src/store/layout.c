@@ -3,7 +3,8 @@
 #define TIMELESS_BYTE 0
 
 Section layout_home(const Record *record) {
-  if (record_is_current(record)) return record->kind == KIND_CLAIM ? SECTION_CLAIMS : SECTION_CURRENT;
+  if (record_is_current(record))
+    return record->kind == KIND_CLAIM ? SECTION_CLAIMS : SECTION_CURRENT;
   return record->kind == KIND_RENEW_MARK ? SECTION_RENEWS : SECTION_PAST;
 }
 
@@ -25,8 +26,9 @@ Place layout_place(Section section, const Record *record) {
   case SECTION_DEADLINES:
   case SECTION_PAST_DEADLINES:
   case SECTION_CLAIM_DEADLINES: return place_of(CURRENT_BY_DEADLINE, record);
-  case SECTION_ENDINGS:
-  case SECTION_OTHER_ENDINGS: return (Place){.time = record_outdated_at(record), .seq = record->seq};
+  case SECTION_ENDINGS: return place_of(PAST_BY_UNTIL, record);
+  case SECTION_OTHER_ENDINGS:
+    return (Place){.time = record_outdated_at(record), .seq = record->seq};
   case SECTION_TAGS: return place_of(CURRENT_BY_TAG, record);
   case SECTION_NUMERALS: return place_of(BY_NUMBER, record);
   case SECTION_USES: return (Place){.time = record->used_seq};

@@ -16,14 +16,16 @@ static Records *records_of(const Table *table) {
 }
 
 static void memory_read(const Table *table, Handle handle, Found *found) {
-  found->exists = found->handle = handle;
+  found->handle = handle;
+  found->exists = handle;
   if (handle) slab_read(&records_of(table)->slab, handle, &found->record);
 }
 
 static TtlStatus memory_find(Table *table, const TtlValue *key, Kind kind, bool is_read,
                              Found *found) {
   (void)is_read;
-  found->exists = found->handle = records_find(records_of(table), key, kind, &found->record);
+  found->handle = records_find(records_of(table), key, kind, &found->record);
+  found->exists = found->handle;
   return TTL_OK;
 }
 
@@ -192,7 +194,8 @@ static TtlStatus memory_next(TableCursor *base, Found *found) {
   found->exists = cursor->seek.descending ? cursor->passed > 0 : cursor->passed < tree->size;
   if (!found->exists) return TTL_OK;
   size_t run;
-  const Item *item = tree_at(tree, cursor->seek.descending ? --cursor->passed : cursor->passed++, &run);
+  const Item *item =
+      tree_at(tree, cursor->seek.descending ? --cursor->passed : cursor->passed++, &run);
   if (run > PREFETCH_DISTANCE) slab_prefetch(&records->slab, item[PREFETCH_DISTANCE].handle);
   memory_read(base->table, item->handle, found);
   Place place = place_of(cursor->seek.order, &found->record);

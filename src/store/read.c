@@ -36,6 +36,10 @@ bool ttl_has_numerals(const TtlStore *store) {
   return store->state.header.counts.has_numerals || store->storage == STORAGE_OLD_UNREAD;
 }
 
+bool ttl_has_numeral_tags(const TtlStore *store) {
+  return store->state.header.counts.has_numeral_tags;
+}
+
 TtlStatus ttl_count_backups(TtlStore *store, size_t *count) {
   *count = backups_count(store);
   return *count ? import_if_needed(store) : TTL_OK;
@@ -53,8 +57,8 @@ TtlStatus ttl_stats(TtlStore *store, int64_t system_ms, TtlStats *stats) {
   stats->size = header->counts.keys;
   stats->versions = header->counts.keys + header->counts.superseded;
   stats->backups = (int64_t)backups_count(store);
-  stats->memory =
-      (int64_t)(sizeof *store + store->backups.capacity + store->table->methods->memory(store->table));
+  stats->memory = (int64_t)(sizeof *store + store->backups.capacity +
+                            store->table->methods->memory(store->table));
   stats->hits = store->hits;
   stats->misses = store->misses;
   stats->evictions = store->state.evictions;

@@ -17,8 +17,10 @@ TtlStatus reclaim_expired(TtlStore *store, int64_t time, int64_t budget, int64_t
   Table *table = store->table;
   Reclaiming reclaiming = {store, 0};
   if (store->state.header.counts.claims)
-    TRY(table->methods->visit_queue(table, QUEUE_EXPIRED_CLAIMS, time, budget, end_expired, &reclaiming));
-  TRY(table->methods->visit_queue(table, QUEUE_EXPIRED_KEYS, time, budget, end_expired, &reclaiming));
+    TRY(table->methods->visit_queue(table, QUEUE_EXPIRED_CLAIMS, time, budget, end_expired,
+                                    &reclaiming));
+  TRY(table->methods->visit_queue(table, QUEUE_EXPIRED_KEYS, time, budget, end_expired,
+                                  &reclaiming));
   *removed = reclaiming.keys;
   return TTL_OK;
 }
@@ -68,7 +70,8 @@ TtlStatus reclaim_to_limits(TtlStore *store, int64_t time) {
     if (i == sizeof steps / sizeof *steps)
       return store_damaged(store, "the totals count keys that are not there");
     TRY(store->table->methods->visit_queue(store->table, steps[i].queue, steps[i].time,
-                                           *steps[i].count - steps[i].spared, steps[i].visit, store));
+                                           *steps[i].count - steps[i].spared, steps[i].visit,
+                                           store));
   }
   return TTL_OK;
 }

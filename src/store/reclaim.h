@@ -1,6 +1,6 @@
 /*
- * Removing keys that have expired, and holding max_keys and max_bytes. No read depends on the first:
- * it only frees space.
+ * Removing keys that have expired, and holding max_keys and max_bytes. No read depends on the
+ * first: it only frees space.
  */
 #ifndef TTL_RECLAIM_H
 #define TTL_RECLAIM_H

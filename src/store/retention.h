@@ -5,7 +5,8 @@
 #include "store/store.h"
 
 bool retention_keeps(const TtlStore *store, const Record *past);
-/* Puts `record` in the place of `old`, which may be NULL, unless it is past and no longer needed. */
+/* Puts `record` in the place of `old`, which may be NULL, unless it is past and no longer needed.
+ */
 TtlStatus retention_replace(TtlStore *store, const Found *old, const Record *record);
 /* Looks at up to `budget` records that history has let go, and drops those that nothing needs. */
 TtlStatus retention_prune(TtlStore *store, int64_t budget);

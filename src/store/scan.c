@@ -47,7 +47,8 @@ struct TtlScan {
 /* ---- Which records are rows ---- */
 
 static bool in_range(TtlRange range, const Place *place) {
-  return !range.applies || (!place->timeless && range.min <= place->time && place->time <= range.max);
+  return !range.applies ||
+         (!place->timeless && range.min <= place->time && place->time <= range.max);
 }
 
 static Place end_of(const TtlScan *scan, const Record *record) {
@@ -134,7 +135,8 @@ static TtlStatus seek_scan(TtlScan *scan, const Place *from, bool exclusive) {
   if (order == CURRENT_BY_KEY && scan->is_history && !scan->descending && scan->has_row)
     seeks[0].exclusive = exclusive && record_is_current(&scan->record);
   scan->table = NULL;
-  TRY(walk_seek(&scan->walk, scan->store->table, seeks, reads_past(scan) && order != BY_NUMBER ? 2 : 1));
+  TRY(walk_seek(&scan->walk, scan->store->table, seeks,
+                reads_past(scan) && order != BY_NUMBER ? 2 : 1));
   scan->table = scan->store->table;
   scan->changes = scan->table->changes;
   return TTL_OK;
@@ -152,7 +154,8 @@ static TtlStatus seek_first_row(TtlScan *scan) {
   Place place = {.time = scan->descending ? scan->end.max : scan->end.min,
                  .seq = scan->descending ? INT64_MAX : 0};
   switch (leading_order(scan)) {
-  case BY_NUMBER: return seek_scan(scan, &(Place){.group = bounds_twin_limit(bounds, false)}, false);
+  case BY_NUMBER:
+    return seek_scan(scan, &(Place){.group = bounds_twin_limit(bounds, false)}, false);
   case CURRENT_BY_DEADLINE: return seek_scan(scan, scan->end.applies ? &place : NULL, false);
   case CURRENT_BY_TAG:
     place = place_beside_tag(&bounds->tag, scan->descending);
@@ -173,7 +176,8 @@ static TtlStatus find_place(TtlScan *scan) {
   if (!scan->has_row) return seek_first_row(scan);
   if (scan->stage == STAGE_RANGE && !scan->by_end && !scan->is_history)
     return seek_beside_key(scan, &scan->record.key, true);
-  Place place = place_of(scan->stage == STAGE_NUMERALS ? BY_NUMBER : past_order(scan), &scan->record);
+  Place place =
+      place_of(scan->stage == STAGE_NUMERALS ? BY_NUMBER : past_order(scan), &scan->record);
   return seek_scan(scan, &place, true);
 }
 
@@ -198,7 +202,8 @@ static bool is_beyond_range(const TtlScan *scan, const Record *record) {
 /* Steps over all that ended too early, which lie together between the endless and the rest. */
 static TtlStatus skip_ended(TtlScan *scan) {
   Place place = {.timeless = scan->descending, .seq = INT64_MAX};
-  if (!scan->descending) place.time = scan->is_history ? clock_horizon(scan->store) : scan->view.time;
+  if (!scan->descending)
+    place.time = scan->is_history ? clock_horizon(scan->store) : scan->view.time;
   return seek_scan(scan, &place, false);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
   int64_t keys, permanent_keys; /* current versions, expired or not; those with no deadline */
   int64_t bytes;                /* of current versions and claims */
   int64_t claims, superseded, renew_marks;
-  int64_t has_numerals; /* 1 once a text key or tag has looked like a number */
+  int64_t has_numerals, has_numeral_tags; /* 1 once a text key, or tag, has looked like a number */
 } Counts;
 
 /* A place in an order by time. A durable store has nothing to do before it. */
@@ -37,11 +37,11 @@ typedef enum {
 
 /* What changes with every write. A durable store puts it in each row of the log. */
 typedef struct {
-  int64_t has_clock;  /* 1 once the clock has a reading; until then that is INT64_MIN */
-  int64_t clock;      /* the time of the latest write */
-  int64_t high_water; /* the latest that the clock had reached when it last stepped back */
-  int64_t seq;        /* the last one given out */
-  int64_t unmarked;   /* the latest renew, or delete of nothing, that left no mark (late.c) */
+  int64_t has_clock;   /* 1 once the clock has a reading; until then that is INT64_MIN */
+  int64_t clock;       /* the time of the latest write */
+  int64_t high_water;  /* the latest that the clock had reached when it last stepped back */
+  int64_t seq;         /* the last one given out */
+  int64_t unmarked;    /* the latest renew, or delete of nothing, that left no mark (late.c) */
   int64_t catalog_tag; /* random; changes with the catalog and the backups */
   Counts counts;
   LowWater low_water[QUEUES];

@@ -50,7 +50,7 @@ struct TtlStore {
   Buffer backups;     /* of Backup, in order of seq */
   Buffer backup_undo; /* backup.c, as is the next */
   size_t backups_saved;
-  Buffer savepoints;  /* transaction.c */
+  Buffer savepoints; /* transaction.c */
   Snapshot *snapshots;
   int64_t update_seq; /* the last seq before the running UPDATE statement */
   int64_t hits, misses;

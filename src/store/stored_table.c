@@ -90,7 +90,8 @@ static TtlStatus stored_seek(TableCursor *cursor, const Seek *seek) {
       [CURRENT_BY_TAG] = SECTION_TAGS,    [PAST_BY_KEY] = SECTION_PAST,
       [PAST_BY_UNTIL] = SECTION_ENDINGS,  [PAST_BY_DEADLINE] = SECTION_PAST_DEADLINES,
       [RENEWS_BY_KEY] = SECTION_RENEWS,   [BY_NUMBER] = SECTION_NUMERALS};
-  /* Overwrites leave deleted entries at the front of the deadlines, which there is no need to pass. */
+  /* Overwrites leave deleted entries at the front of the deadlines, which there is no need to pass.
+   */
   const Header *header = &cursor->table->state->header;
   const LowWater *mark = &header->low_water[QUEUE_EXPIRED_KEYS];
   Place first = {.time = mark->time, .seq = mark->seq};

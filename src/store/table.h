@@ -88,8 +88,8 @@ static inline void counts_add(Counts *counts, const Record *record, int64_t step
     counts->renew_marks += record->kind == KIND_RENEW_MARK ? step : 0;
   }
   if (record_is_current(record)) counts->bytes += step * record_bytes(record);
-  if (step > 0 && !counts->has_numerals)
-    counts->has_numerals = is_numeral(&record->key) || is_numeral(&record->tag);
+  if (step > 0 && !counts->has_numerals) counts->has_numerals = is_numeral(&record->key);
+  if (step > 0 && !counts->has_numeral_tags) counts->has_numeral_tags = is_numeral(&record->tag);
 }
 
 /* Every change to a table goes through here, which keeps the counts. */

@@ -241,8 +241,9 @@ typedef struct {
 /* A scan survives any change to its store, which must outlive it. It can be started many times. */
 typedef struct TtlScan TtlScan;
 
-/* Whether any text key or tag may have looked like a number. */
+/* Whether any text key, or tag, may have looked like a number. */
 bool ttl_has_numerals(const TtlStore *store);
+bool ttl_has_numeral_tags(const TtlStore *store);
 
 TtlScan *ttl_scan_open(TtlStore *store);
 void ttl_scan_close(TtlScan *scan);

@@ -1,4 +1,5 @@
-/* The steps by which versions start, are renewed and end, which all the writing operations share. */
+/* The steps by which versions start, are renewed and end, which all the writing operations share.
+ */
 #ifndef TTL_VERSIONS_H
 #define TTL_VERSIONS_H
 

@@ -44,7 +44,8 @@ static TtlStatus find_before_backup(Table *table, const Backup *backup, const Tt
   Found after = {0};
   bool has_stepped = table->state->header.high_water != INT64_MIN;
   for (;; place = place_of(PAST_BY_KEY, &after.record)) {
-    TRY(table->methods->find_nearest(table, KIND_VALUE, &place, found, has_stepped ? &after : NULL));
+    TRY(table->methods->find_nearest(table, KIND_VALUE, &place, found,
+                                     has_stepped ? &after : NULL));
     if (!after.exists || after.record.seq > backup->seq) break;
   }
   while (found->exists && found->record.seq > backup->seq) {
@@ -73,7 +74,8 @@ TtlStatus view_find(TtlStore *store, const View *view, const TtlValue *key, bool
 TtlStatus view_look_up(TtlStore *store, const View *view, const TtlValue *key, Found *found) {
   TRY(view_find(store, view, key, true, found));
   *(found->exists ? &store->hits : &store->misses) += 1;
-  if (found->exists && record_is_current(&found->record) && options_limit_size(store_options(store)))
+  if (found->exists && record_is_current(&found->record) &&
+      options_limit_size(store_options(store)))
     store->table->methods->note_read(store->table, found);
   return TTL_OK;
 }

@@ -133,7 +133,8 @@ static TtlStatus clean_up(const Write *write, const State *before) {
   TtlStore *store = write->store;
   int64_t turns = 1, removed;
   if (store_is_durable(store))
-    turns = log_position(stored_table_map(store->table)) % WRITES_PER_CLEANUP ? 0 : WRITES_PER_CLEANUP;
+    turns =
+        log_position(stored_table_map(store->table)) % WRITES_PER_CLEANUP ? 0 : WRITES_PER_CLEANUP;
   if (turns && write->request->op != TTL_SWEEP) {
     TRY(reclaim_expired(store, reclaimable_through(write, before), turns * RECLAIMS_PER_WRITE,
                         &removed));
@@ -161,7 +162,8 @@ static bool is_worth_saving(const Write *write, const State *before) {
 static TtlStatus attempt_write(void *state, const State *before, bool *is_void) {
   Write *write = state;
   TtlStore *store = write->store;
-  bool passes_uses = store_is_durable(store) && !(operations[write->request->op].traits & STARTS_AFRESH);
+  bool passes_uses =
+      store_is_durable(store) && !(operations[write->request->op].traits & STARTS_AFRESH);
   TRY(move_clock(write));
   if (passes_uses) stored_table_reserve_uses(store->in_storage);
   TRY(operations[write->request->op].run(write));

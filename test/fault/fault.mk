@@ -68,7 +68,7 @@ $(FAULTS)/broken/%/$(BROKEN_SOURCE): test/fault/broken/%.sed $(BROKEN_SOURCE)
 # Their own code is compiled once, and linked with the runtime that a library needs.
 
 OBJECTS = $(BUILD)/fault/objects
-KIT = $(patsubst %,$(OBJECTS)/%.o,test/fault/kit/sql test/fault/kit/forge src/key src/record)
+KIT = $(patsubst %,$(OBJECTS)/%.o,test/fault/kit/sql test/fault/kit/forge src/base/hash)
 FIXTURE_KIT = $(KIT) $(patsubst %,$(OBJECTS)/test/fault/kit/%.o,fixture scenes sweep)
 
 $(OBJECTS)/%.o: %.c $(wildcard test/fault/*/*.h) $(HEADERS)
