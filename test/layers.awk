@@ -50,9 +50,6 @@ function visit(module, trail,    count, used, i) {
   progress[module] = "done"
 }
 
-# Files directly in src/ belong to no layer.
-folder_of(FILENAME) == "src" { next }
-
 FNR == 1 && !(folder_of(FILENAME) in may_use) { complain(FILENAME ": its folder is not a layer") }
 
 /^#include "/ {

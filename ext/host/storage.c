@@ -26,25 +26,25 @@ TtlStatus storage_status(StoreHandle *handle, int code) {
 static int storage_start_reading(StoreHandle *handle, int64_t first, int64_t last, int *step) {
   Connection *connection = handle->connection;
   sqlite3_stmt **read = &handle->statements[KEPT_READ_ROWS];
-  bool was_prepared = *read;
-  *step = SQLITE_DONE;
-  if (!was_prepared) {
-    ShadowState state;
-    TRY(shadow_state(connection, handle->schema, handle->name, &state));
-    if (state != SHADOW_OURS) {
-      return handle->is_built_in ? SQLITE_OK : storage_fail_for_missing_shadow(handle);
+  for (bool is_retry = false;; is_retry = true) {
+    *step = SQLITE_DONE;
+    if (!*read) {
+      ShadowState state;
+      TRY(shadow_state(connection, handle->schema, handle->name, &state));
+      if (state != SHADOW_OURS)
+        return handle->is_built_in ? SQLITE_OK : storage_fail_for_missing_shadow(handle);
+      TRY(statement_prepare(connection, read,
+                            "SELECT ttlstore_id, ttlstore_sum, ttlstore_body FROM " SHADOW_TABLE
+                            " WHERE ttlstore_id BETWEEN ? AND ? ORDER BY 1",
+                            handle->schema, handle->name));
     }
-    TRY(statement_prepare(connection, read,
-                          "SELECT ttlstore_id, ttlstore_sum, ttlstore_body FROM " SHADOW_TABLE
-                          " WHERE ttlstore_id BETWEEN ? AND ? ORDER BY 1",
-                          handle->schema, handle->name));
+    sqlite3_bind_int64(*read, 1, first);
+    sqlite3_bind_int64(*read, 2, last);
+    *step = sqlite3_step(*read);
+    if (*step != SQLITE_ERROR || is_retry) return SQLITE_OK;
+    /* The table may have gone, which SQLite notices only as it steps. */
+    statement_finalize(connection, read);
   }
-  sqlite3_bind_int64(*read, 1, first);
-  sqlite3_bind_int64(*read, 2, last);
-  *step = sqlite3_step(*read);
-  if (*step != SQLITE_ERROR || !was_prepared) return SQLITE_OK;
-  statement_finalize(connection, read); /* The table may have gone. */
-  return storage_start_reading(handle, first, last, step);
 }
 
 static TtlStatus storage_read(void *context, int64_t first, int64_t last, TtlRowVisitor *visit,

@@ -1,4 +1,4 @@
-#include "bytes.h"
+#include "base/bytes.h"
 
 TtlStatus buffer_grow(Buffer *buffer, const TtlHost *host, size_t extra) {
   size_t capacity = buffer->size + extra + buffer->capacity / 2 + 64;

@@ -1,4 +1,4 @@
-#include "key.h"
+#include "base/key.h"
 
 #define TWO_TO_63 9223372036854775808.0
 #define NUMBER_BYTES 11

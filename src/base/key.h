@@ -2,7 +2,7 @@
 #ifndef TTL_KEY_H
 #define TTL_KEY_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 /* How many of a key's bytes key_prefix() takes in. */
 #define PREFIX_BYTES 15

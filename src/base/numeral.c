@@ -1,5 +1,5 @@
 /* Reading numbers from text. libc's readers are no use here: they follow the locale. */
-#include "key.h"
+#include "base/key.h"
 
 #define MAX_EXPONENT 400 /* past the range of a real */
 

@@ -1,4 +1,4 @@
-#include "sort.h"
+#include "base/sort.h"
 
 #define FEW_ITEMS 32
 

@@ -2,7 +2,7 @@
 #ifndef TTL_SORT_H
 #define TTL_SORT_H
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 typedef struct {
   uint64_t high, low;

@@ -48,15 +48,25 @@ static uint32_t block_hash(BlockName name) {
   return (uint32_t)((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15 >> 32);
 }
 
-Block *block_find_cached(Storage *storage, BlockName name) {
+static CacheSlot *find_block_slot(const Storage *storage, BlockName name) {
   uint32_t hash = block_hash(name);
-  for (CacheSlot *slot = NULL; (slot = cache_probe(&storage->cached, CACHED_BLOCK, hash, slot));) {
-    Block *block = (Block *)slot->item;
-    if (memcmp(&block->name, &name, sizeof name) != 0) continue;
-    cache_note_hit(slot);
-    return block_retain(block);
+  CacheSlot *slot = NULL;
+  while ((slot = cache_probe(&storage->cached, CACHED_BLOCK, hash, slot))) {
+    if (!memcmp(&((Block *)slot->item)->name, &name, sizeof name)) break;
   }
-  return NULL;
+  return slot;
+}
+
+Block *block_find_cached(Storage *storage, BlockName name) {
+  CacheSlot *slot = find_block_slot(storage, name);
+  if (!slot) return NULL;
+  cache_note_hit(slot);
+  return block_retain((Block *)slot->item);
+}
+
+void block_forget(Storage *storage, BlockName name) {
+  CacheSlot *slot = find_block_slot(storage, name);
+  if (slot) cache_remove(storage->cached.cache, slot);
 }
 
 TtlStatus block_get(Storage *storage, BlockName name, uint8_t credit, Block **block) {

@@ -33,6 +33,8 @@ TtlStatus block_read(Storage *storage, BlockName name, Block **block);
 TtlStatus block_get(Storage *storage, BlockName name, uint8_t credit, Block **block);
 /* NULL if it is not in the cache. */
 Block *block_find_cached(Storage *storage, BlockName name);
+/* Takes a block that has been erased out of the cache. */
+void block_forget(Storage *storage, BlockName name);
 
 /* Searches a block in its row, which is quicker than reading it for one key. A value is copied to
  * `value`, and `entry->key` is left alone. */

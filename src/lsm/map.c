@@ -71,7 +71,7 @@ static void update_cached_key(Map *map, const Entry *entry) {
   uint32_t hash = storage_hash(&map->storage, entry->key);
   CacheSlot *slot = find_cached_key(map, hash, &(Entry){.key = entry->key});
   size_t size = cached_key_size(entry);
-  if (slot && size <= slot->item->size && size + 32 >= slot->item->size) {
+  if (slot && entry->exists && size <= slot->item->size && size + 32 >= slot->item->size) {
     entry_put((uint8_t *)(slot->item + 1), entry);
     return;
   }

@@ -16,7 +16,10 @@ static TtlStatus copy_merged(Merger *merger, Builder *builder, int64_t budget) {
 
 static TtlStatus finish_merge(Manifest *manifest, Storage *storage, size_t index) {
   size_t inputs = manifest_count_inputs(manifest, index);
-  for (size_t i = 1; i <= inputs; i++) TRY(run_erase(storage, manifest_run(manifest, index + i)));
+  for (size_t i = 1; i <= inputs; i++) {
+    TRY(run_erase(storage, manifest_run(manifest, index + i)));
+    run_forget_index(storage, manifest_run(manifest, index + i));
+  }
   TRY(manifest_set_boundary(manifest, storage, index, (Slice){0}));
   manifest_remove(manifest, storage, index + 1, inputs);
   Run *output = manifest_run(manifest, index);

@@ -75,8 +75,9 @@ static TtlStatus enter_block(Merger *merger, Source *source, int64_t number, uin
 static TtlStatus enter_next_block(Merger *merger, Source *source, uint8_t credit) {
   if (merger->mode == MERGER_CONSUMES) {
     /* Erased at once, so that the host can put the output in the same pages. */
-    int64_t row = run_row(source->run, 0, source->number);
-    TRY(rows_erase(merger->storage->rows, row, row));
+    BlockName name = source->block->name;
+    TRY(rows_erase(merger->storage->rows, name.row, name.row));
+    block_forget(merger->storage, name);
     source->run->first_block = source->number + 1;
   }
   TRY(enter_block(merger, source, source->number + (merger->descending ? -1 : 1), credit));

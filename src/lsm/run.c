@@ -13,6 +13,13 @@ void run_forget_root(Run *run) {
   run->root = NULL;
 }
 
+void run_forget_index(Storage *storage, const Run *run) {
+  for (int64_t level = 1; level <= run->height; level++) {
+    for (int64_t number = 0; number < min64(run->blocks[level], run->blocks[0]); number++)
+      block_forget(storage, run_block_name(run, level, number));
+  }
+}
+
 TtlStatus run_erase(Storage *storage, const Run *run) {
   return rows_erase(storage->rows, run_row(run, 0, 0), run_row(run, MAX_HEIGHT, MAX_BLOCKS - 1));
 }

@@ -39,6 +39,8 @@ BlockName run_block_name(const Run *run, int64_t level, int64_t number);
 /* False for a key on the other side of a merge's boundary. */
 bool run_answers_for(const Run *run, Slice key);
 void run_forget_root(Run *run);
+/* Takes its index blocks out of the cache. */
+void run_forget_index(Storage *storage, const Run *run);
 TtlStatus run_erase(Storage *storage, const Run *run);
 
 /* What is being looked for. */
