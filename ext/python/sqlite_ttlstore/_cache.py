@@ -12,7 +12,7 @@ from datetime import timedelta
 from typing import Any, Callable, Iterable, Mapping, TypeVar, cast
 
 from . import _calls
-from ._convert import Duration, Key, Time, after_prefix, checked_key
+from ._convert import Duration, Key, Time, after_prefix, checked_key, checked_tag
 from ._convert import decode, duration, encode, lifetime, option
 from ._database import Borrowed, Database, File
 
@@ -56,7 +56,7 @@ class Cache:
         self._db = _open(database, cache_size)
         self._store = f"main.{name}"
         self._table = 'main."' + name.replace('"', '""') + '"'
-        columns = f"{self._table}(key, value, ttl, expires) VALUES (?, ?, ?, ?)"
+        columns = f"{self._table}(key, value, ttl, expires, tag) VALUES (?, ?, ?, ?, ?)"
         self._replace = f"REPLACE INTO {columns}"
         self._insert = f"INSERT OR IGNORE INTO {columns}"
         self._memoized: set[str] = set()
@@ -121,12 +121,13 @@ class Cache:
         ttl: Duration | None = None,
         *,
         expires: Time | None = None,
+        tag: Key | None = None,
     ) -> None:
-        """Replace a key's value and deadline.
+        """Replace a key's value, deadline and tag.
 
         If the value is too large to keep, the old one is deleted before TooLargeError is raised.
         """
-        row = (checked_key(key), encode(value), *lifetime(ttl, expires))
+        row = (checked_key(key), encode(value), *lifetime(ttl, expires), checked_tag(tag))
         try:
             self._write(self._replace, row)
         except TooLargeError:
@@ -139,9 +140,10 @@ class Cache:
         ttl: Duration | None = None,
         *,
         expires: Time | None = None,
+        tag: Key | None = None,
     ) -> None:
         """Set all of the keys or none. If any value is too large, all of them are deleted."""
-        shared = lifetime(ttl, expires)
+        shared = (*lifetime(ttl, expires), checked_tag(tag))
         rows = [(checked_key(key), encode(value), *shared) for key, value in dict(items).items()]
         try:
             with self._db.transaction():
@@ -158,9 +160,10 @@ class Cache:
         ttl: Duration | None = None,
         *,
         expires: Time | None = None,
+        tag: Key | None = None,
     ) -> bool:
         """Set a key unless it is live, and return whether it was set."""
-        row = (checked_key(key), encode(value), *lifetime(ttl, expires))
+        row = (checked_key(key), encode(value), *lifetime(ttl, expires), checked_tag(tag))
         return self._write(self._insert, row) > 0
 
     def incr(self, key: Key, delta: int = 1, ttl: Duration | None = None) -> int:
@@ -173,7 +176,7 @@ class Cache:
     def update(self, key: Key, change: Callable[[Any], T]) -> T:
         """Atomically replace a live value with `change(value)`, or raise KeyError.
 
-        The deadline stays. `change` runs again if another writer gets in first.
+        The deadline and tag stay. `change` runs again if another writer gets in first.
         """
         swap = f"UPDATE {self._table} SET value = ? WHERE key = ? AND value = ?"
         while (stored := self._get(key)) is not None:
@@ -233,6 +236,11 @@ class Cache:
         sql = f"DELETE FROM {self._table} WHERE key >= ? AND key < ?"
         return self._db.write(sql, (prefix, after_prefix(prefix)))
 
+    def delete_tag(self, tag: Key) -> int:
+        """Delete the keys that were set with this tag, and count them."""
+        sql = f"DELETE FROM {self._table} WHERE tag = ?"
+        return self._db.write(sql, (checked_key(tag, "a tag"),))
+
     def clear(self) -> None:
         """Remove all keys, and any history and backups. The options stay."""
         self._db.select("SELECT ttl_reset(?)", (self._store,))
@@ -245,6 +253,7 @@ class Cache:
         compute: Callable[[], T],
         ttl: Duration | None = None,
         *,
+        tag: Key | None = None,
         refresh: Duration | None = None,
         lease: float | timedelta = 60,
     ) -> T:
@@ -260,7 +269,7 @@ class Cache:
         if not isinstance(lease_seconds, (int, float)):
             raise TypeError(f"ttlstore: lease must be seconds or a timedelta, not {lease!r}")
         claim = (key, lease_seconds, duration(refresh, "refresh"), self._store)
-        columns = (duration(ttl), None)
+        columns = (duration(ttl), None, checked_tag(tag))
 
         pause = FIRST_PAUSE_SECONDS
         while True:
@@ -289,6 +298,7 @@ class Cache:
         try:
             value = compute()
             row = (key, encode(value), *columns)
+            # This is ttl_fill, but with a tag.
             with self._db.transaction():
                 if self._release(key, token):
                     try:
@@ -313,6 +323,7 @@ class Cache:
         ttl: Duration | None = None,
         *,
         name: str | None = None,
+        tag: Key | None = None,
         refresh: Duration | None = None,
         lease: float | timedelta = 60,
     ) -> Callable[[F], F]:
@@ -332,7 +343,7 @@ class Cache:
             def memoized(*args: Any, **kwargs: Any) -> Any:
                 key = key_of_call(*args, **kwargs)
                 call: Callable[[], Any] = functools.partial(function, *args, **kwargs)
-                return self.get_or_set(key, call, ttl, refresh=refresh, lease=lease)
+                return self.get_or_set(key, call, ttl, tag=tag, refresh=refresh, lease=lease)
 
             vars(memoized)["ttlstore_key"] = key_of_call
             return cast(F, memoized)

@@ -25,6 +25,10 @@ def checked_key(key: Key, role: str = "a key") -> Key:
     return _not_nan(key, role)
 
 
+def checked_tag(tag: Key | None) -> Key | None:
+    return None if tag is None else checked_key(tag, "a tag")
+
+
 def duration(value: Duration | None, role: str = "ttl") -> Key | None:
     if value is None or type(value) is int:
         return value

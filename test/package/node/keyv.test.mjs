@@ -132,6 +132,13 @@ test("options apply to a store that exists", async () => {
   expect(options).toMatchObject({ max_keys: null, max_bytes: 1024, history: "none" });
 });
 
+test("defaultTtl and cacheSize reach the store", async () => {
+  const db = open();
+  await new KeyvTtlStore(db, { defaultTtl: "1m", cacheSize: "8MB" }).set("k", "v");
+  expect(select(db, "SELECT ttl FROM keyv")).toBe(60);
+  expect(select(db, "SELECT ttl_cache_size()")).toBe(8 << 20);
+});
+
 test("a bad place or option is explained", () => {
   const notes = newPath();
   writeFileSync(notes, "not a database ".repeat(20));

@@ -125,6 +125,33 @@ class OnFile(InFolder):
             self.assertEqual(self.cache.delete_prefix(prefix), len(doomed), ascii(prefix))
             self.assertEqual(set(self.cache.get_many(keys)), keys - doomed)
 
+    def test_tags_group_keys(self):
+        self.cache.set("set", 1, tag="t")
+        self.cache.add("added", 1, tag="t")
+        self.cache.set_many({"many": 1, "untagged": 1}, tag="t")
+        self.cache.get_or_set("computed", int, tag="t")
+        self.cache.memoize(tag="t")(lambda: 1)()
+        self.cache.set("untagged", 2)
+        self.cache.set("other", 1, tag=7)
+        self.cache.incr("set")
+        self.cache.renew("added", 5)
+        self.assertRaises(ValueError, self.cache.set, "other", 2, tag=NAN)
+        self.assertRaises(TypeError, self.cache.delete_tag, None)
+        self.assertEqual(self.cache.delete_tag("t"), 5)
+        self.assertEqual(self.cache.get_many(["untagged", "other"]), {"untagged": 2, "other": 1})
+
+    def test_default_ttl_stands_in_for_none(self):
+        self.open(default_ttl=timedelta(seconds=20))
+        self.cache.set("set", 1)
+        self.cache.get_or_set("computed", int)
+        self.assert_dies_at("set", 20)
+        self.assert_dies_at("computed", 20)
+
+    def test_cache_size_is_the_connections(self):
+        cache = self.open(cache_size="8MB")
+        cache.close()
+        self.assertEqual(cache._db.select("SELECT ttl_cache_size()", ()), 8 << 20)
+
     def test_bad_input_is_explained_and_changes_nothing(self):
         cache = self.cache
         cache.set("k", "old", 10)
