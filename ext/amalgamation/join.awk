@@ -1,19 +1,26 @@
 # Joins the C files named as arguments into one, with each header in the place of its first include.
-# An include names its header from src/ or from ext/, as in "host/handle.h".
+# A header is found as the compiler finds it: beside the file that includes it, in src/, or in ext/.
 # The variable xxhash is the path of xxhash.h, which goes in as it is, licence and all.
 
 function is_file(path,    line, found) {
+  if (path in included) return 1 # It is still open, and reading it would disturb its copy.
   found = (getline line < path) > 0
   close(path)
   return found
 }
 
-function include(name) {
-  if (name in included) return
-  included[name] = 1
-  if (name == "xxhash.h") copy(xxhash, name)
-  else if (is_file("src/" name)) copy("src/" name, "src/" name)
-  else copy("ext/" name, "ext/" name)
+function header_path(name, includer,    folder) {
+  folder = includer
+  sub(/[^\/]*$/, "", folder)
+  if (is_file(folder name)) return folder name
+  return is_file("src/" name) ? "src/" name : "ext/" name
+}
+
+function include(name, includer,    title) {
+  title = name == "xxhash.h" ? name : header_path(name, includer)
+  if (title in included) return
+  included[title] = 1
+  copy(name == "xxhash.h" ? xxhash : title, title)
 }
 
 # Names that the files share become static, so that none can clash with an application's. This
@@ -33,7 +40,7 @@ function copy(path, title,    line, parts, status) {
       print line
     } else if (line ~ /^#include ("|<xxhash\.h>)/) {
       split(line, parts, /["<>]/)
-      include(parts[2])
+      include(parts[2], path)
     } else {
       print with_linkage(line)
     }
