@@ -36,11 +36,16 @@ namespace eval connections {
   proc option_text {option value} {
     switch -glob $option=$value {
       history=Inf {return 'all'}
-      history=0 - max_*=Inf {return 'none'}
-      history=* {times::plain $value}
+      history=0 - max_*=Inf - default_ttl=Inf {return 'none'}
+      history=* - default_ttl=* {times::plain $value}
       jitter=* {return '$value%'}
       default {return '$value'}
     }
+  }
+
+  # The model's value for one of a test's choices, which gives durations in ticks.
+  proc option_value {option choice} {
+    expr {$option in {history default_ttl} ? $choice * $times::tick : $choice}
   }
 
   proc start {options} {
@@ -94,6 +99,7 @@ namespace eval connections {
   proc close {number} {
     c$number close
     unset ::connections::role($number)
+    dict unset ::model::reads $number
     transactions::closed $number
   }
 
@@ -121,7 +127,6 @@ namespace eval connections {
       transactions::as_seen_by $current steps::$step
     }
     dismiss_visitor
-    if {$needed eq "writer"} {steps::follow_evictions}
   }
 
   proc end_of_time {} {
@@ -138,14 +143,6 @@ namespace eval connections {
     if {[info exists ::connections::role($VISITOR)] && [transactions::owner] ne $VISITOR} {
       close $VISITOR
     }
-  }
-
-  # Makes current a connection that sees the latest write, without loading another's cache.
-  proc observe {script} {
-    variable current [transactions::owner]
-    if {$current eq ""} {open $::connections::VISITOR scanner}
-    uplevel 1 $script
-    dismiss_visitor
   }
 
   # At the end every connection, and a new one, must give the whole store.

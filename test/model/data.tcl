@@ -8,8 +8,10 @@ namespace eval data {
     '' '1' 'a' 'A' 'ab' 'a''b' '\u00e9' '[string repeat k 300]' \
     {CAST(X'6100' AS TEXT)} {CAST(X'610062' AS TEXT)} X'' X'00' X'31' X'61' X'FF']
 
+  variable tags [list 1 '1' 1.5 '' 't' 't1' 'T' X'74' '[string repeat t 280]']
+
   # Longest first, on both sides of the size at which a value gets a row of its own.
-  variable large_sizes {9000 2001 2000 1995}
+  variable large_sizes {9000 1001 1000 997}
 
   # Chooses the keys of a run. An ordinary table says how they sort.
   proc choose_keys {count} {
@@ -47,6 +49,10 @@ namespace eval data {
   proc spelling {literal} {
     if {[regexp {^-?\d{1,15}$} $literal] && [chance 15]} {return $literal.0}
     return $literal
+  }
+
+  proc tag {} {
+    if {[chance [connections::setup tagged]]} {pick $::data::tags} else {return NULL}
   }
 
   proc value {} {

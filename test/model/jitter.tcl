@@ -19,8 +19,9 @@ namespace eval jitter {
       CREATE VIRTUAL TABLE IF NOT EXISTS $scratch USING ttlstore(clock=$clock, jitter='$percent%');
       SELECT ttl_reset('$scratch')"
     if {$clock eq "wall"} {db eval "SELECT ttl_test_clock([times::plain $now])"}
+    set now_sql [expr {$clock eq "wall" ? "'now'" : $now}]
     set deadline [db eval "
-      INSERT INTO $scratch (key, now, ttl) VALUES ($key, [times::now $now], [times::plain $ttl]);
+      INSERT INTO $scratch (key, now, ttl) VALUES ($key, $now_sql, [times::plain $ttl]);
       SELECT [times::column expires] FROM $scratch"]
     set early [expr {$now + $ttl - $deadline}]
     if {$early < 0 || $early * 100 > $ttl * $percent || $deadline <= $now} {

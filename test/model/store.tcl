@@ -7,11 +7,14 @@
 
 namespace eval model {
   variable store     ;# All the state, so a copy of it is a savepoint.
-  variable wall -Inf ;# The wall clock's reading; -Inf for a manual clock.
+  variable wall -Inf ;# The wall clock's reading, which never goes back; -Inf for a manual clock.
+  variable reads     ;# By connection, the keys it has read, in order, each with a serial number.
+  variable serial 0
 
   proc create {options} {
     variable store
-    array set store {history Inf late error max_keys Inf max_bytes Inf jitter 0 evicts 1}
+    array set store {passed {}}
+    variable reads {}
     array set store $options
     reset
   }
@@ -48,7 +51,13 @@ namespace eval model {
   # ---- Time
 
   proc present {} {
-    expr {max($::model::store(clock), $::model::wall)}
+    expr {[is_wall] ? $::model::wall : $::model::store(clock)}
+  }
+
+  # When a write at `now` takes effect. On the wall clock, a backup has its time to itself.
+  proc stamp {now} {
+    set newest [lindex $::model::store(backups) end 0]
+    expr {$now == $::model::wall && $newest ne "" && $newest >= $now ? $newest + 1 : $now}
   }
 
   proc is_wall {} {
@@ -62,32 +71,37 @@ namespace eval model {
   }
 
   proc change {now} {
-    set ::model::store(changed) $now
+    set ::model::store(changed) [expr {max($::model::store(changed), [stamp $now])}]
     advance $now
   }
 
+  # Every write that is carried out comes through here.
   proc advance {now} {
     variable store
+    pass_on_reads
     if {[is_wall] && $store(changed) == -Inf} return
-    set store(clock) [expr {max($store(clock), $now)}]
+    set store(clock) [expr {max($store(clock), [stamp $now])}]
     set store(oldest) [expr {max($store(oldest), $store(clock) - $store(history))}]
   }
 
   proc require_on_time {now} {
-    if {$now < $::model::store(clock)} {refuse *}
+    if {[stamp $now] < $::model::store(clock)} {refuse *}
   }
 
   proc earliest_write {} {
     variable store
-    set backup_times [lmap backup $store(backups) {lindex $backup 0}]
+    set backup_times [lmap backup $store(backups) {expr {[lindex $backup 0] + [is_wall]}}]
     tcl::mathfunc::max $store(oldest) $store(barrier) {*}$backup_times
   }
 
   # For an event that makes no version. Only late=apply keeps it, so without that option no write
   # can be put before it afterwards.
-  proc forget {now} {
+  proc mark {now} {
     variable store
-    if {$store(late) eq "error" && $store(history) != 0} {set store(barrier) $now}
+    if {$store(late) eq "apply"} {return [change $now]}
+    if {$store(history) == 0} return
+    set store(barrier) $now
+    if {$store(changed) == -Inf} {change $now}
   }
 
   # For sets, deletes and renews, which late=apply accepts in any order.
@@ -96,14 +110,18 @@ namespace eval model {
   }
 
   proc require_covered {time} {
-    if {$time < $::model::store(oldest)} {refuse *history*}
+    if {$time < min($::model::store(oldest), [present])} {refuse *history*}
   }
 
-  # The time that a read is answered for: the wall clock forgives a time cut to whole seconds.
-  proc read_time {time} {
+  # What a read of `time`, given as `sql`, is answered from: a time, or {backup INDEX}. The wall
+  # clock forgives a time cut to whole seconds.
+  proc view {time sql} {
     variable store
-    if {[is_wall] && $time < $store(oldest) && $time > $store(clock) - 1000} {
-      return $store(clock)
+    if {[is_wall] && $sql ne "'now'"} {
+      set index [lsearch -exact -index 0 $store(backups) $time]
+      if {$index >= 0} {return [list backup $index]}
+      set latest [expr {min($store(clock), [present])}]
+      if {$time < min($store(oldest), $latest) && $time > $latest - 1000} {return $latest}
     }
     require_covered $time
     return $time
@@ -117,53 +135,75 @@ namespace eval model {
     jitter::deadline $key $now $ttl $percent
   }
 
-  # ---- Versions: {value since expires ttl ended cause}
+  # ---- Versions: {id value tag since expires ttl ended cause}
 
   proc until {version} {
     expr {min([dict get $version expires], [dict get $version ended])}
   }
 
-  # A key's versions after one more event, which is no earlier than any before it.
+  proc is_current {version now} {
+    expr {$version ne "" && [dict get $version ended] == Inf && $now < [dict get $version expires]}
+  }
+
+  # A key's versions after one more event, which is no earlier than any before it. A version lasts
+  # at least one tick, even if a backup has put off its start.
   proc follow {key versions event} {
-    set details [lassign $event now kind]
+    set details [lassign $event stamp now kind]
     set last [lindex $versions end]
-    if {$last ne "" && $now < [until $last]} {
+    if {[is_current $last $now]} {
       if {$kind eq "renewed"} {
-        dict set last expires [deadline $key $now [dict get $last ttl] {*}$details]
+        set expires [deadline $key $now [dict get $last ttl] {*}$details]
+        dict set last expires [expr {max($expires, [dict get $last since] + 1)}]
       } else {
-        set last [dict replace $last ended $now cause $kind]
+        dict set last ended $stamp
+        if {$stamp < [dict get $last expires]} {dict set last cause $kind}
       }
       lset versions end $last
     }
     if {$kind eq "replaced"} {
-      lassign $details value expires ttl
-      lappend versions [dict create \
-        value $value since $now expires $expires ttl $ttl ended Inf cause expired]
+      lassign $details id value tag expires ttl
+      lappend versions [dict create id $id value $value tag $tag since $stamp \
+        expires [expr {max($expires, $stamp + 1)}] ttl $ttl ended Inf cause expired]
     }
+    return $versions
+  }
+
+  # The sort is stable, so ties stay in order of arrival.
+  proc replay {key events} {
+    set versions {}
+    foreach event [lsort -integer -index 0 $events] {set versions [follow $key $versions $event]}
     return $versions
   }
 
   proc record {key now args} {
     variable store
-    set event [list $now {*}$args]
+    set event [list [stamp $now] $now {*}$args]
     dict lappend store(events) $key $event
-    if {$now >= $store(clock)} {
-      set versions [follow $key [lookup versions $key] $event]
+    if {[stamp $now] >= $store(clock)} {
+      dict set store(versions) $key [follow $key [lookup versions $key] $event]
     } else {
-      # The sort is stable, so ties stay in order of arrival.
-      set versions {}
-      foreach event [lsort -integer -index 0 [lookup events $key]] {
-        set versions [follow $key $versions $event]
-      }
+      dict set store(versions) $key [replay $key [lookup events $key]]
     }
-    dict set store(versions) $key $versions
     if {[lindex $args 0] eq "replaced"} {change $now} else {advance $now}
+  }
+
+  proc start_version {key now value tag expires ttl} {
+    record $key $now replaced [incr ::model::serial] $value $tag $expires $ttl
+    use $key
   }
 
   # ---- Reads
 
-  # The key's live version, or "".
+  # The key's live version in a view, or "".
   proc find {key time} {
+    if {[llength $time] == 2} {
+      set saved [lindex $::model::store(backups) [lindex $time 1] 1]
+      return [if {[dict exists $saved $key]} {dict get $saved $key}]
+    }
+    if {$time >= [present]} {
+      set last [lindex [lookup versions $key] end]
+      return [if {[is_current $last $time]} {set last}]
+    }
     foreach version [lreverse [lookup versions $key]] {
       if {[dict get $version since] > $time} continue
       if {$time < [until $version]} {return $version}
@@ -176,7 +216,6 @@ namespace eval model {
   }
 
   proc value {key time} {
-    require_covered $time
     if {[is_live $key $time]} {dict get [find $key $time] value} else {return NULL}
   }
 
@@ -185,21 +224,23 @@ namespace eval model {
   }
 
   proc live_keys {time} {
-    require_covered $time
     lmap key [keys] {
       if {![is_live $key $time]} continue
       set key
     }
   }
 
-  # Rows of ttl_history for one key: {value since until reason}.
+  # The versions of a key that ttl_history shows.
   proc history {key} {
+    variable store
     lmap version [lookup versions $key] {
-      set until [until $version]
-      if {$until <= $::model::store(oldest)} continue
-      set reason [expr {$until > [present] ? "NULL" : "'[dict get $version cause]'"}]
-      list [dict get $version value] [dict get $version since] $until $reason
+      if {[until $version] <= $store(oldest)} continue
+      set version
     }
+  }
+
+  proc reason {version} {
+    expr {[is_current $version [present]] ? "NULL" : "'[dict get $version cause]'"}
   }
 
   # How many keys were left to expire at a time in (after, through].
@@ -222,51 +263,102 @@ namespace eval model {
     dict set ::model::store(recency) $key {}
   }
 
+  # A read counts from its connection's next write. A rollback takes back that write, but not the
+  # read, which the write after it passes on again.
   proc touch {key time} {
-    if {[is_live $key $time] && [find $key $time] eq [lindex [lookup versions $key] end]} {use $key}
+    variable reads
+    set version [find $key $time]
+    if {![is_limited] || $version eq ""} return
+    set last [lindex [lookup versions $key] end]
+    if {[dict get $version id] != [dict get $last id] || [dict get $last ended] < Inf} return
+    dict set reads $connections::current $key {}
+    dict unset reads $connections::current $key
+    dict set reads $connections::current $key [incr ::model::serial]
   }
 
-  # Whether a dictionary of keys and values is within the limits.
-  proc fits {contents} {
+  proc pass_on_reads {} {
+    variable reads
+    set connection $connections::current
+    if {![dict exists $reads $connection]} return
+    dict for {key number} [dict get $reads $connection] {
+      if {$number > [lookup passed $connection]} {use $key}
+    }
+    dict set ::model::store(passed) $connection $::model::serial
+  }
+
+  proc bytes {args} {
+    tcl::mathop::+ {*}[lmap literal $args {data::size $literal}]
+  }
+
+  # Whether a dictionary of keys and versions, and claims on some keys, are within the limits.
+  proc fits {contents {claimed {}}} {
     variable store
-    set bytes [tcl::mathop::+ {*}[lmap literal $contents {data::size $literal}]]
-    expr {[dict size $contents] <= $store(max_keys) && $bytes <= $store(max_bytes)}
+    if {[dict size $contents] > $store(max_keys)} {return 0}
+    if {$store(max_bytes) == Inf} {return 1}
+    set bytes [expr {[bytes {*}$claimed] + 8 * [llength $claimed]}]
+    dict for {key version} $contents {
+      incr bytes [bytes $key [dict get $version value] [dict get $version tag]]
+    }
+    expr {$bytes <= $store(max_bytes)}
   }
 
-  # The live keys and values, least recently used first.
-  proc contents {} {
-    concat {*}[lmap key [dict keys $::model::store(recency)] {
-      set version [find $key [present]]
+  # The live keys and their versions, least recently used first.
+  proc contents {time} {
+    dict map {key -} $::model::store(recency) {
+      set version [find $key $time]
       if {$version eq ""} continue
-      list $key [dict get $version value]
+      set version
+    }
+  }
+
+  # The keys with live claims, the first to end first.
+  proc claimed {time} {
+    set ends [dict map {key claim} $::model::store(claims) {
+      if {[lindex $claim 1] <= $time} continue
+      lindex $claim 1
     }]
+    dict keys [lsort -integer -stride 2 -index 1 $ends]
   }
 
-  proc evict {key} {
-    record $key [present] evicted
-  }
-
-  # With `evicts` off, the victims are the store's choice and the caller reports them.
+  # Claims go only when one key is left.
   proc make_room {} {
-    if {![is_limited] || !$::model::store(evicts)} return
-    while {![fits [set contents [contents]]]} {evict [lindex $contents 0]}
+    if {![is_limited]} return
+    set now [present]
+    while {![fits [set contents [contents $now]] [set claimed [claimed $now]]]} {
+      if {[dict size $contents] <= 1 && $claimed ne ""} {
+        dict unset ::model::store(claims) [lindex $claimed 0]
+      } else {
+        record [lindex $contents 0] $now evicted
+      }
+    }
   }
 
   # ---- Writes
 
-  proc write {key value now expires ttl} {
+  proc write {key value tag now expires ttl} {
     require_placeable $now
     if {$expires <= $now} {return [delete $key $now]}
-    if {![fits [list $key $value]]} {refuse *max_*}
+    if {![fits [list $key [list value $value tag $tag]]]} {refuse *max_*}
     dict unset ::model::store(claims) $key
-    record $key $now replaced $value $expires $ttl
-    use $key
+    start_version $key $now $value $tag $expires $ttl
     make_room
   }
 
-  proc put {key value now ttl} {
-    write $key $value $now [deadline $key $now $ttl $::model::store(jitter)] $ttl
+  proc write_for {key value tag now ttl} {
+    write $key $value $tag $now [deadline $key $now $ttl $::model::store(jitter)] $ttl
+  }
+
+  proc put {key value now ttl {tag NULL}} {
+    write_for $key $value $tag $now [expr {$ttl == Inf ? $::model::store(default_ttl) : $ttl}]
     return NULL
+  }
+
+  proc add {key value now ttl {tag NULL}} {
+    require_on_time $now
+    if {$ttl <= 0} {refuse *ttl*}
+    if {[is_live $key $now]} {return 0}
+    put $key $value $now $ttl $tag
+    return 1
   }
 
   proc delete {key now} {
@@ -274,44 +366,44 @@ namespace eval model {
     set was_live [is_live $key $now]
     dict unset ::model::store(claims) $key
     record $key $now deleted
-    if {!$was_live} {forget $now}
+    if {!$was_live} {mark $now}
     return $was_live
   }
 
   proc renew {key now} {
     require_placeable $now
     record $key $now renewed $::model::store(jitter)
-    forget $now
+    mark $now
     use $key
     is_live $key $now
   }
 
-  # A new value under the deadline and ttl that the key has.
-  proc update {key value now} {
+  # A new value or tag under the deadline and ttl that the key has.
+  proc update {key now args} {
     require_on_time $now
-    set version [find $key $now]
-    write $key $value $now [dict get $version expires] [dict get $version ttl]
+    set version [dict replace [find $key $now] {*}$args]
+    dict with version {write $key $value $tag $now $expires $ttl}
   }
 
   proc move {old new now conflict} {
     require_on_time $now
     set version [find $old $now]
     if {$new ne $old && [is_live $new $now] && $conflict ne "REPLACE"} {refuse *REPLACE*}
-    dict with version {write $new $value $now $expires $ttl}
+    dict with version {write $new $value $tag $now $expires $ttl}
     if {$new ne $old} {delete $old $now}
     return 1
   }
 
-  proc increment {key delta now ttl} {
+  proc increment {key delta now ttl {tag NULL}} {
     require_on_time $now
     if {![is_live $key $now]} {
-      put $key $delta $now $ttl
+      put $key $delta $now $ttl $tag
       return $delta
     }
     if {![regexp {^'?(-?\d+)(\.0|')?$} [value $key $now] - value]} {refuse *integer*}
     incr value $delta
     if {$value < -2**63 || $value >= 2**63} {refuse *overflow*}
-    update $key $value $now
+    update $key $now value $value
     return $value
   }
 
@@ -336,7 +428,60 @@ namespace eval model {
     return NULL
   }
 
-  # ---- Claims: {token end}
+  # ---- Erasing
+
+  # Returns the number of versions that history or a backup had.
+  proc forget {key} {
+    variable store
+    advance [present]
+    set versions [history $key]
+    set store(backups) [lmap backup $store(backups) {
+      lassign $backup time saved
+      if {[dict exists $saved $key]} {lappend versions [dict get $saved $key]}
+      list $time [dict remove $saved $key]
+    }]
+    foreach field {events versions claims} {dict unset store($field) $key}
+    llength [lsort -unique [lmap version $versions {dict get $version id}]]
+  }
+
+  # What is left of a key's events and versions when the clock goes back to `time`.
+  proc events_through {key time} {
+    lmap event [lookup events $key] {
+      if {[lindex $event 0] > $time} continue
+      set event
+    }
+  }
+
+  proc versions_through {key time} {
+    lmap version [lookup versions $key] {
+      if {[dict get $version since] > $time} continue
+      if {[dict get $version ended] <= $time} {set version} else {
+        dict replace $version ended Inf cause expired
+      }
+    }
+  }
+
+  proc rewind {time} {
+    variable store
+    advance [present]
+    if {$time >= $store(clock)} {return NULL}
+    if {$time < $store(oldest)} {refuse *history*}
+    foreach key [keys] {
+      dict set store(events) $key [events_through $key $time]
+      dict set store(versions) $key [versions_through $key $time]
+    }
+    set store(backups) [lmap backup $store(backups) {
+      if {[lindex $backup 0] > $time} continue
+      set backup
+    }]
+    set store(claims) [dict filter $store(claims) script {- claim} {
+      expr {[lindex $claim 2] <= $time}
+    }]
+    array set store [list clock $time changed $time barrier [expr {min($store(barrier), $time)}]]
+    return NULL
+  }
+
+  # ---- Claims: {token end since}
 
   proc holder {key now} {
     lassign [lookup claims $key] token end
@@ -345,12 +490,17 @@ namespace eval model {
 
   # Whether the claim is granted. It then goes by the caller's name for its token.
   proc claim {key token now lease window} {
+    variable store
     require_on_time $now
     set version [find $key $now]
     if {[holder $key $now] ne ""} {return 0}
     if {$version ne "" && [dict get $version expires] - $now > $window} {return 0}
-    dict set ::model::store(claims) $key [list $token [expr {$now + $lease}]]
+    if {![fits {} [list $key]]} {refuse *max_*}
+    set since [stamp $now]
+    dict unset store(claims) $key
+    dict set store(claims) $key [list $token [expr {max($now + $lease, $since + 1)}] $since]
     change $now
+    make_room
     return 1
   }
 
@@ -368,47 +518,53 @@ namespace eval model {
     return 1
   }
 
-  # ---- Backups: {time {key {value remaining} ...}}
+  # ---- Backups: {time {key version ...}}
 
+  # Returns its time.
   proc backup {now} {
     variable store
     require_on_time $now
-    set saved {}
-    foreach key [live_keys $now] {
-      set version [find $key $now]
-      set remaining [expr {[dict get $version expires] - $now}]
-      dict set saved $key [list [dict get $version value] $remaining]
-    }
-    lappend store(backups) [list $now $saved]
     change $now
+    set time $store(clock)
+    lappend store(backups) [list $time [contents $time]]
+    return $time
+  }
+
+  # The latest backup at or before a time, or "".
+  proc backup_at {time} {
+    lindex [lmap backup $::model::store(backups) {
+      if {[lindex $backup 0] > $time} continue
+      set backup
+    }] end
   }
 
   proc restore {now backup_time} {
     variable store
     require_on_time $now
-    foreach backup $store(backups) {
-      if {[lindex $backup 0] <= $backup_time} {set saved [lindex $backup 1]}
-    }
-    if {![info exists saved]} {return 0}
-    if {![fits [dict map {key entry} $saved {lindex $entry 0}]]} {refuse *max_*}
+    lassign [backup_at $backup_time] time saved
+    if {$time eq ""} {return 0}
+    if {![fits $saved]} {refuse *max_*}
     foreach key [live_keys $now] {
-      if {![dict exists $saved $key]} {delete $key $now}
+      if {![dict exists $saved $key]} {record $key $now deleted}
     }
-    dict for {key entry} $saved {
-      lassign $entry value remaining
-      record $key $now replaced $value [deadline $key $now $remaining 0] $remaining
-      use $key
+    dict for {key version} $saved {
+      set left [expr {[dict get $version expires] - $time}]
+      start_version $key $now [dict get $version value] [dict get $version tag] \
+        [deadline $key $now $left 0] $left
     }
     array set store [list claims {} barrier $now]
     change $now
     return 1
   }
 
-  proc drop_backup {time} {
+  proc drop_backups {from to} {
     variable store
     advance [present]
     set count [llength $store(backups)]
-    set store(backups) [lsearch -all -inline -not -exact -index 0 $store(backups) $time]
+    set store(backups) [lmap backup $store(backups) {
+      if {$from <= [lindex $backup 0] && [lindex $backup 0] <= $to} continue
+      set backup
+    }]
     expr {$count - [llength $store(backups)]}
   }
 }

@@ -30,6 +30,12 @@ namespace eval times {
     if {[model::is_wall]} {incr ::model::wall [pause]}
   }
 
+  # Backups within one millisecond put the store's clock ahead of the system's. Without them it
+  # would step back, which model-clock.test covers.
+  proc catch_up {} {
+    if {[model::is_wall]} {set ::model::wall [expr {max($::model::wall, $::model::store(clock))}]}
+  }
+
   proc for_write {} {
     if {[model::is_wall]} {return [present]}
     if {[chance 2]} {return [expr {[present] - [ticks 1 30]}]}
@@ -41,12 +47,15 @@ namespace eval times {
     variable ::model::store
     if {$store(late) eq "error" || [chance 35]} {return [for_write]}
     set time [expr {[present] - [ticks 0 [pick {5 20 100}]]}]
-    expr {[chance 2] ? $time : max($time, [model::earliest_write])}
+    if {![model::is_wall] && [chance 2]} {return $time}
+    set time [expr {max($time, [model::earliest_write])}]
+    expr {[model::is_wall] ? min($time, [present]) : $time}
   }
 
   proc for_read {} {
     set oldest $::model::store(oldest)
-    set time [switch [weighted {present 8 future 4 recent 5 old 2 edge 2}] {
+    set time [switch [weighted {present 8 future 4 recent 5 old 2 edge 2 backup 2}] {
+      backup {lindex [pick [list {*}$::model::store(backups) [present]]] 0}
       present {present}
       future {expr {[present] + [ticks 1 40]}}
       recent {expr {[present] - [ticks 1 15]}}
@@ -56,10 +65,13 @@ namespace eval times {
     expr {[model::is_clock_exact] ? $time : max($time, $oldest)}
   }
 
+  # {SQL from to}: a backup_time and the times that it covers, as a date may a whole second.
   proc for_backup {} {
-    set backup [pick $::model::store(backups)]
-    if {$backup eq "" || [chance 15]} {return [for_read]}
-    expr {[lindex $backup 0] + [pick {0 0 0 0 -1 1}]}
+    set time [lindex [pick $::model::store(backups)] 0]
+    set time [expr {$time eq "" || [chance 15] ? [for_read] : $time + [pick {0 0 0 0 -1 1}]}]
+    if {![model::is_wall] || [chance 80]} {return [list [named $time] $time $time]}
+    set from [expr {$time / 1000 * 1000}]
+    list '[date $from]' $from [expr {$from + 999}]
   }
 
   proc ttl {} {
@@ -76,16 +88,22 @@ namespace eval times {
 
   # The `now` of a write.
   proc now {time} {
-    if {[model::is_wall]} {return 'now'}
-    data::spelling $time
+    if {[model::is_wall] && $time == [present]} {return 'now'}
+    named $time
   }
 
   proc instant {time} {
+    if {[chance 70]} {now $time} else {named $time}
+  }
+
+  proc named {time} {
     if {![model::is_wall] || $time == Inf} {return [data::spelling [plain $time]]}
-    if {$time == [present] && [chance 70]} {return 'now'}
     if {[chance 80]} {return [plain $time]}
-    set seconds [clock format [expr {$time / 1000}] -gmt 1 -format {%Y-%m-%d %H:%M:%S}]
-    format '%s.%03d' $seconds [expr {$time % 1000}]
+    format '%s.%03d' [date $time] [expr {$time % 1000}]
+  }
+
+  proc date {time} {
+    clock format [expr {$time / 1000}] -gmt 1 -format {%Y-%m-%d %H:%M:%S}
   }
 
   proc duration {length} {

@@ -84,7 +84,6 @@ namespace eval steps {
     sql "ROLLBACK TO p$level"
     transactions::undo $level
     set transactions::levels [lrange $transactions::levels 0 $level]
-    settle_recency
   }
 
   proc commit {} {
@@ -97,7 +96,6 @@ namespace eval steps {
     if {[transactions::owner] eq ""} return
     sql ROLLBACK
     transactions::abandon
-    settle_recency
   }
 
   # Begins or ends a read transaction. Outside WAL mode one would block the writer.
@@ -127,9 +125,14 @@ namespace eval steps {
     sql [pick $changes]
   }
 
-  # Not where the store, or its exact order of use, would go with the connection.
+  proc resize_cache {} {
+    set size [pick {0 0 1 700 5000 40000 33554432}]
+    expect "SELECT ttl_cache_size($size), ttl_cache_size()" {list $size $size}
+  }
+
+  # Not where the store would go with the connection.
   proc reconnect {} {
-    if {[connections::setup place] in {temp memory} || [has_exact_lru]} return
+    if {[connections::setup place] in {temp memory}} return
     set number $connections::current
     connections::close $number
     connections::open $number \

@@ -13,6 +13,7 @@ namespace eval trial {
   namespace import ::random::*
 
   variable SHRINK_FOR_MS 20000
+  variable OPTIONS {history late max_keys max_bytes jitter default_ttl}
 
   # What a run may be like. A test narrows these, and its seed picks one of each.
   variable choices {
@@ -26,6 +27,8 @@ namespace eval trial {
     max_keys Inf
     max_bytes Inf
     jitter 0
+    default_ttl {Inf Inf Inf 7 50}
+    tagged {0 30 80}
     keys {3 10 40 200}
     steps {150 300 600}
     favour {{}}
@@ -34,16 +37,18 @@ namespace eval trial {
   # The weight of each step, by the least role that a connection needs to take it.
   variable steps {
     writer {
-      put 60 delete 9 renew 24 increment 12 take 6 claim 10 fill 7 release 3
+      put 55 add 8 delete 9 renew 24 increment 12 take 6 claim 10 fill 7 release 3
       insert 24 log 12 update 14 update_all 2 rename_key 3 delete_row 5 delete_all 1
+      update_tagged 3 delete_tagged 3 forget 4 rewind 2 repair 1
       flood 0 write_while_scanning 2 sweep 6 backup 6 restore 4 drop_backup 3 reset 1 configure 2
       begin 5 savepoint 6 release_savepoint 3 rollback_to 6 commit 8 rollback 4 change_schema 3
     }
-    reader {get 36 look_up 14 key_history 8 snapshot 3}
+    reader {get 36 look_up 14 key_history 8 backup_key 3 snapshot 3}
     scanner {
       count 14 scan 10 key_range 5 next_to_expire 5 history 4 endings 4 backups 3 stats 3 check 3
+      tagged 8 backup_keys 3
     }
-    any {reconnect 8}
+    any {reconnect 8 resize_cache 4}
   }
 
   # Chooses the setup and starts on an empty store.
@@ -55,9 +60,10 @@ namespace eval trial {
     data::choose_keys [dict get $setup keys]
     times::start
     jitter::start
-    set options [dict filter $setup key history late max_* jitter]
-    dict set options history [expr {[dict get $options history] * $times::tick}]
-    model::create [dict replace $options evicts [expr {[dict get $setup connections] == 1}]]
+    set options [dict map {option choice} [dict filter $setup key {*}$::trial::OPTIONS] {
+      connections::option_value $option $choice
+    }]
+    model::create $options
     connections::start $options
   }
 
