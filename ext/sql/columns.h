@@ -38,10 +38,12 @@ typedef struct {
               "HIDDEN TEXT " TIME_COLLATION " COLLATE " TIME_COLLATION)
 
 /* When SQLite cuts the word HIDDEN out of a type, it loses the column's collation and takes the
- * last six letters of the type for its name. So the type of a hidden time ends with that name. */
+ * last six letters of the type for its name. So the type of a hidden time ends with that name. A
+ * type of HIDDEN alone has numeric affinity, under which the tag '1' would equal 1. */
 #define DECLARE_STORE(time, duration, hidden_time)                                                 \
   "CREATE TABLE x(key, value, ttl " duration ", expires " time ", now " hidden_time                \
-  ", since " hidden_time ", op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY, tag HIDDEN) WITHOUT ROWID"
+  ", since " hidden_time ", op HIDDEN, ttlstore_row HIDDEN PRIMARY KEY, tag BLOB HIDDEN) "         \
+  "WITHOUT ROWID"
 
 static const VtabLayout columns_of_store = {DECLARATIONS(DECLARE_STORE),
                                             {FIELD_KEY, FIELD_VALUE, FIELD_TTL, FIELD_END,

@@ -9,7 +9,7 @@
 
 #define DECLARE_HISTORY(time, ...)                                                                 \
   "CREATE TABLE x(key, value, since " time ", until " time                                         \
-  ", reason TEXT, store HIDDEN, tag HIDDEN)"
+  ", reason TEXT, store HIDDEN, tag BLOB HIDDEN)"
 
 #define DECLARE_BACKUP_KEYS(time, duration, hidden_time)                                           \
   "CREATE TABLE x(key, value, ttl " duration ", tag, backup_time " hidden_time ", store HIDDEN)"
