@@ -6,45 +6,57 @@
 
 /* ---- Forgetting a key ---- */
 
-/* Counts only the versions that a read could still find. */
-static TtlStatus forget_record(TtlStore *store, const Found *found, int64_t *versions) {
+typedef struct {
+  int64_t versions; /* only those that a read could still find */
+  bool goes_on;     /* the last one counted was a backup's copy, from before a renew */
+  int64_t since;    /* of that one */
+} Forgotten;
+
+/* Takes a key's records oldest first, so that the copies of one version come together. */
+static TtlStatus forget_record(TtlStore *store, const Found *found, Forgotten *forgotten) {
   const Record *record = &found->record;
-  bool is_shown = !record_has_until(record) ||
-                  clock_remembers(store, clock_horizon(store), record_until(record));
+  bool is_shown = record_is_version(record) &&
+                  (!record_has_until(record) ||
+                   clock_remembers(store, clock_horizon(store), record_until(record)));
   for (const Backup *backup = NULL; (backup = backups_next_holding(store, record, backup));) {
     size_t index = (size_t)(backup - backups_all(store));
     TRY(backups_set_keys(store, backup, backup->keys - 1));
     backup = &backups_all(store)[index];
     is_shown = true;
   }
-  *versions += is_shown && record_is_version(record);
+  if (is_shown) {
+    forgotten->versions += !forgotten->goes_on || forgotten->since != record->since;
+    forgotten->goes_on = record->end.reason == RENEWED;
+    forgotten->since = record->since;
+  }
   return table_replace(store->table, found, NULL, false);
 }
 
 static TtlStatus forget_along(const Write *write, TableCursor *cursor, Order order,
-                              int64_t *versions) {
+                              Forgotten *forgotten) {
   const TableMethods *methods = cursor->table->methods;
   Place first = place_beside_key(&write->key, false);
   TRY(methods->seek(cursor, &(Seek){.order = order, .from = &first, .is_narrow = true}));
   for (Found found;;) {
     TRY(methods->next(cursor, &found));
     if (!found.exists || !value_equal(&found.record.key, &write->key)) return TTL_OK;
-    TRY(forget_record(write->store, &found, versions));
+    TRY(forget_record(write->store, &found, forgotten));
   }
 }
 
 TtlStatus op_forget(Write *write) {
   TtlStore *store = write->store;
   Found current;
-  int64_t versions = 0;
+  Forgotten forgotten = {0};
   TRY(claim_void(store, &write->key));
-  TRY(table_find(store->table, &write->key, KIND_VALUE, &current));
-  if (current.exists) TRY(forget_record(store, &current, &versions));
   TableCursor *cursor = store->table->methods->open_cursor(store->table);
-  TtlStatus status = cursor ? forget_along(write, cursor, PAST_BY_KEY, &versions) : TTL_NO_MEMORY;
-  if (!status) status = forget_along(write, cursor, RENEWS_BY_KEY, &versions);
+  TtlStatus status = cursor ? forget_along(write, cursor, PAST_BY_KEY, &forgotten) : TTL_NO_MEMORY;
+  if (!status) status = forget_along(write, cursor, RENEWS_BY_KEY, &forgotten);
   table_close_cursor(cursor);
-  return status ? status : write_answer(write, versions);
+  TRY(status);
+  TRY(table_find(store->table, &write->key, KIND_VALUE, &current));
+  if (current.exists) TRY(forget_record(store, &current, &forgotten));
+  return write_answer(write, forgotten.versions);
 }
 
 /* ---- Rewinding ---- */
