@@ -109,6 +109,8 @@ static TtlStatus move_clock(Write *write) {
   write->now = request->when.time;
   if (is_wall && write->now > request->when.system_ms)
     return store_refuse(store, TTL_IN_THE_FUTURE, write->now, request->when.system_ms);
+  const Backup *newest = backups_newest(store);
+  if (is_wall && newest && newest->time == write->now) write->now++;
   write->is_late = write->now < header->clock;
   if (write->is_late) return check_late(store, request->op, write->now);
   header->clock = write->now;
