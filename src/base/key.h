@@ -2,7 +2,7 @@
 #ifndef TTL_KEY_H
 #define TTL_KEY_H
 
-#include "base/bytes.h"
+#include "base/hash.h"
 
 /* How many of a key's bytes key_prefix() takes in. */
 #define PREFIX_BYTES 15
