@@ -40,12 +40,27 @@ TtlStatus rows_read_one(Rows *rows, int64_t id, TtlRowVisitor *visit, void *stat
   return read.found ? TTL_OK : rows_damaged(rows, "a row is missing");
 }
 
+static TtlStatus refuse_value(const Rows *rows) {
+  return rows_damaged(rows, "a large value is missing or cut short");
+}
+
 TtlStatus rows_fetch(Rows *rows, int64_t id, uint8_t *body, size_t size) {
   uint64_t sum = 0;
   TtlStatus status = rows->host_rows.fetch(rows->host_rows.context, id, body, size, &sum);
-  if (status == TTL_CORRUPT) return rows_damaged(rows, "a large value is missing or cut short");
+  if (status == TTL_CORRUPT) return refuse_value(rows);
   TRY(status);
   return checksum(body, size, id) == sum ? TTL_OK : refuse_checksum(rows);
+}
+
+static TtlStatus note_row_size(void *size, const TtlRow *row) {
+  *(size_t *)size = row->size;
+  return TTL_OK;
+}
+
+TtlStatus rows_verify(Rows *rows, int64_t id, size_t size) {
+  size_t found = SIZE_MAX;
+  TRY(rows_read(rows, id, id, note_row_size, &found));
+  return found == size ? TTL_OK : refuse_value(rows);
 }
 
 static TtlStatus count_row(void *count, const TtlRow *row) {

@@ -28,6 +28,8 @@ TtlStatus rows_read_sound(Rows *rows, int64_t first, int64_t last, TtlRowVisitor
 TtlStatus rows_read_one(Rows *rows, int64_t id, TtlRowVisitor *visit, void *state);
 /* Copies a row that must be there and have this size. */
 TtlStatus rows_fetch(Rows *rows, int64_t id, uint8_t *body, size_t size);
+/* Succeeds only where rows_fetch() would, with no need of room for the copy. */
+TtlStatus rows_verify(Rows *rows, int64_t id, size_t size);
 TtlStatus rows_count(Rows *rows, int64_t first, int64_t last, int64_t *count);
 
 /* `sum` receives the checksum, and may be NULL. */

@@ -15,11 +15,6 @@ typedef struct {
   Buffer key_room;
 } Judging;
 
-static TtlStatus note_row_size(void *size, const TtlRow *row) {
-  *(size_t *)size = row->size;
-  return TTL_OK;
-}
-
 static TtlStatus judge_entry(void *state, const Entry *entry, bool *keep) {
   Judging *judging = state;
   Record record;
@@ -27,11 +22,9 @@ static TtlStatus judge_entry(void *state, const Entry *entry, bool *keep) {
   *keep = layout_decode(entry->key, entry->value, judging->key_room.data, &record) &&
           max64(record_written_seq(&record), max64(record.used_seq, record.end.seq)) < MAX_SEQ / 4;
   if (!*keep || !record.external) return TTL_OK;
-  size_t size = SIZE_MAX;
-  int64_t row = ROW_VALUES + record.seq;
-  TRY(rows_read_sound(&judging->store->rows, row, row, note_row_size, &size));
-  *keep = size == record.value.size;
-  return TTL_OK;
+  TtlStatus status = rows_verify(&judging->store->rows, ROW_VALUES + record.seq, record.value.size);
+  *keep = !status;
+  return status == TTL_CORRUPT ? TTL_OK : status;
 }
 
 /* ---- Indexing them ---- */

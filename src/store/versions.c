@@ -7,9 +7,13 @@ TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *
   *result = (TtlResult){.value = record->value};
   if (!record->external) return TTL_OK;
   uint8_t *bytes = store->host.resize(NULL, record->value.size + 1);
-  TtlStatus status =
-      bytes ? rows_fetch(&store->rows, ROW_VALUES + record->seq, bytes, record->value.size)
-            : TTL_NO_MEMORY;
+  int64_t row = ROW_VALUES + record->seq;
+  if (!bytes) {
+    /* The size may be damaged, and then more memory is not the cure. */
+    TRY(rows_verify(&store->rows, row, record->value.size));
+    return TTL_NO_MEMORY;
+  }
+  TtlStatus status = rows_fetch(&store->rows, row, bytes, record->value.size);
   if (status) store->host.release(bytes);
   result->value.bytes = result->owned = status ? NULL : bytes;
   return status;
