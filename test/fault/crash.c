@@ -3,7 +3,7 @@
  * all are killed. No acknowledged commit may be lost, and the store must agree with the tables.
  */
 #include "kit/fixture.h"
-#include "rows.h"
+#include "lsm/rows.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -15,7 +15,7 @@
 #define NOW "(SELECT now FROM clock)"
 
 /* Random kills seldom land in brief work, so in most rounds one writer kills itself there. */
-typedef enum { ANYWHERE, IN_COMPACTION, IN_RESTORE, IN_SWEEP, AT_COMMIT, AIMS } Aim;
+typedef enum { ANYWHERE, IN_FLUSH, IN_MERGE, IN_RESTORE, IN_SWEEP, AT_COMMIT, AIMS } Aim;
 
 static const char schema[] =
     "CREATE VIRTUAL TABLE s USING ttlstore(history=40);"
@@ -55,6 +55,7 @@ static unsigned round_number;
 typedef struct {
   Aim aim, work;
   unsigned reprieves;
+  bool has_erased_log;
 } Doom;
 
 static void approach_doom(Doom *doom, Aim here) {
@@ -64,10 +65,13 @@ static void approach_doom(Doom *doom, Aim here) {
 static void on_row(void *state, int operation, const char *database, const char *table,
                    sqlite3_int64 id) {
   Doom *doom = state;
-  (void)operation, (void)database;
+  (void)database;
   if (strcmp(table, "s_data") != 0) return;
   approach_doom(doom, doom->work);
-  if (id > ROW_DUES && id < ROW_VALUES) approach_doom(doom, IN_COMPACTION);
+  /* A flush begins by erasing the log, and only a merge erases blocks. */
+  if (id >= ROW_LOG) doom->has_erased_log = operation == SQLITE_DELETE;
+  if (id >= ROW_RUNS && id < ROW_LOG && operation == SQLITE_DELETE) approach_doom(doom, IN_MERGE);
+  if (doom->has_erased_log && operation == SQLITE_INSERT) approach_doom(doom, IN_FLUSH);
 }
 
 static int on_commit(void *doom) {

@@ -2,12 +2,14 @@
 # make soak         their long forms, and the model test scaled up
 # make coverage     the lines and branches of src/ and ext/ that the Tcl suite and fixtures reach
 #
-# FAULT='crash fuzz-text' runs only those, and SQLITE=prefix works as it does for `make test`.
+# FAULT='crash fuzz-text' runs only those, and SQLITE=prefix works as it does for `make test`. In a
+# soak, FUZZ_SECONDS is each fuzzer's time, and SAMPLES the faults tried in each setting of a sweep.
 
 FIXTURES = $(basename $(notdir $(wildcard test/fault/*.c)))
 FUZZERS = fuzz-shadow fuzz-calls fuzz-text
 FAULT_PACKAGES = $(BUILD_PACKAGES) clang libclang-rt-dev
 FAULT_JOBS = 2
+FUZZ_SECONDS = 600
 COVERAGE = $(BUILD)/fault/coverage/counted
 
 # $(call run_faults,FORM,PROGRAMS)
@@ -44,6 +46,7 @@ OPTIMIZE = $(if $(IS_LONG),-O1,-O0)
 FLAGS_address = $(SANITIZE) $(OPTIMIZE)
 FLAGS_thread = -DTTL_ASSERTS -fsanitize=thread $(OPTIMIZE)
 FLAGS_fuzz = $(FLAGS_address) -fsanitize=fuzzer-no-link
+FLAGS_plain = $(if $(IS_LONG),,-O0)
 FLAGS_counted = --coverage -fprofile-update=atomic -O0 -Wl,--exclude-libs,libgcov.a
 
 define instrument
@@ -51,7 +54,7 @@ $(1)/ttlstore.$(SUFFIX): VARIANT = $(FLAGS_$(notdir $(1)))
 $(1)/tiny/ttlstore.$(SUFFIX): VARIANT = $(FLAGS_$(notdir $(1))) $(TINY)
 endef
 SANITIZED = $(FAULTS)/address $(FAULTS)/thread $(FAULTS)/fuzz
-$(foreach folder,$(SANITIZED) $(COVERAGE),$(eval $(call instrument,$(folder))))
+$(foreach folder,$(SANITIZED) $(FAULTS)/plain $(COVERAGE),$(eval $(call instrument,$(folder))))
 $(addsuffix /%,$(SANITIZED)): private override CC = clang
 
 # A broken copy has an access.c of its own, which the compiler finds first.
@@ -68,7 +71,9 @@ $(FAULTS)/broken/%/$(BROKEN_SOURCE): test/fault/broken/%.sed $(BROKEN_SOURCE)
 # Their own code is compiled once, and linked with the runtime that a library needs.
 
 OBJECTS = $(BUILD)/fault/objects
-KIT = $(patsubst %,$(OBJECTS)/%.o,test/fault/kit/sql test/fault/kit/forge src/base/hash)
+# Forging a row takes the engine's own encoders.
+ENCODERS = $(basename $(wildcard src/base/*.c)) src/store/layout src/store/state
+KIT = $(patsubst %,$(OBJECTS)/%.o,test/fault/kit/sql test/fault/kit/forge $(ENCODERS))
 FIXTURE_KIT = $(KIT) $(patsubst %,$(OBJECTS)/test/fault/kit/%.o,fixture scenes sweep)
 
 $(OBJECTS)/%.o: %.c $(wildcard test/fault/*/*.h) $(HEADERS)
@@ -79,11 +84,11 @@ $(OBJECTS)/%.o: %.c $(wildcard test/fault/*/*.h) $(HEADERS)
 link_program = mkdir -p $(@D) && $(CC) $(1) -pthread -rdynamic -o $@ $^ -lsqlite3 -ldl $(LDFLAGS)
 # Short stack traces and a small quarantine make allocation, which is most of the work, far quicker.
 run_program = $(USE_SQLITE) FORM=$(FORM) TEST_LIBRARIES='$(abspath $(<D))' TEST_SUFFIX=$(SUFFIX) \
-  TSAN_OPTIONS=halt_on_error=1 \
+  TEST_DATA='$(abspath test)' TSAN_OPTIONS=halt_on_error=1 \
   ASAN_OPTIONS="malloc_context_size=4:quarantine_size_mb=8:$$ASAN_OPTIONS" $<
 
-# Ten million writes would take too long under a sanitizer.
-KIND_bulk = $(if $(IS_LONG),release)
+# So many writes would take too long under a sanitizer.
+KIND_bulk = plain
 KIND_threads = thread
 folder_of = $(if $(filter coverage,$(FORM)),$(COVERAGE),$(FAULTS)/$(or $(KIND_$(1)),address))
 
@@ -96,12 +101,17 @@ endef
 $(foreach name,$(FIXTURES),$(eval $(call fixture,$(name),$(call folder_of,$(name)))))
 run-lockless: $(BROKEN)
 
+# The test of the map has it linked in, with tiny sizes.
+$(call folder_of,map)/map: $(wildcard src/lsm/*.c)
+$(call folder_of,map)/map: LDFLAGS += $(BASE_FLAGS) -g $(TINY)
+
 $(FAULTS)/fuzz/fuzz-%: $(OBJECTS)/test/fault/fuzz/%.o $(OBJECTS)/test/fault/fuzz/input.o $(KIT)
 	$(call link_program,$(SANITIZE) -fsanitize=fuzzer)
 
 # The long form keeps its corpus from run to run. A finding is saved beside the program.
 FUZZ_FLAGS = -len_control=0 -max_len=160 -timeout=60 -dict=test/fault/fuzz/text.dict \
-  -artifact_prefix=$<- $(if $(IS_LONG),-max_total_time=600 $<.corpus,-max_total_time=3 -seed=1)
+  -artifact_prefix=$<- $(if $(IS_LONG),-max_total_time=$(FUZZ_SECONDS) $<.corpus,\
+  -max_total_time=3 -seed=1)
 $(addprefix run-,$(FUZZERS)): run-%: $(FAULTS)/fuzz/% $(FAULTS)/fuzz/tiny/ttlstore.$(SUFFIX)
 	@echo '== $*'; mkdir -p $<.corpus; $(run_program) $(FUZZ_FLAGS) 2>$<.log || \
 	  { tail -n 80 $<.log; echo '0 passed, 1 failed'; false; }

@@ -1,18 +1,31 @@
-/* Damage under a valid checksum. ttl_check must say what is wrong, and ttl_reset must mend it. */
+/* Damage under a valid checksum. ttl_check must say what is wrong, and ttl_repair and ttl_reset
+ * must each mend it. */
 #include "kit/fixture.h"
 #include "kit/forge.h"
-#include "rows.h"
 
 #define LAST_ROW (-1)
 #define FORGED_SEQ 1000
+#define FORGED_CLOCK 100
 
 static void expect_damage(sqlite3 *db, const char *damage) {
-  expect(ask(db, "SELECT ttl_check('s')"), expand("*corrupt: $d*", (Words){['d'] = damage}).text,
-         damage);
-  expect(ask(db, "SELECT ttl_reset('s'); SELECT ttl_set(1, 2, 3, 4, 's');"
-                 "SELECT value, ttl_check('s') FROM s"),
-         "NULL NULL 2 ok", damage);
+  static const char *const cures[] = {"SELECT ttl_repair('s')", "SELECT ttl_reset('s')"};
+  for (size_t i = 0; i < COUNT(cures); i++) {
+    expect(ask(db, "SELECT ttl_check('s')"), expand("*corrupt: $d*", (Words){['d'] = damage}).text,
+           damage);
+    expect(ask(db, "BEGIN; %s; SELECT ttl_check('s')", cures[i]), "* ok", damage);
+    expect(
+        ask(db, "SELECT ttl_set(1, 2, 200, 4, 's'); SELECT ttl_get(1, 200, 's'), ttl_check('s')"),
+        "NULL 2 ok", damage);
+    ask(db, "ROLLBACK");
+  }
   close_database(db);
+}
+
+static Header later_header(sqlite3 *db) {
+  Header header = last_header(db);
+  header.clock = FORGED_CLOCK;
+  header.seq = FORGED_SEQ;
+  return header;
 }
 
 /* Each takes the first row at or after its id. */
@@ -21,11 +34,11 @@ static void check_cut_rows(void) {
     int64_t id;
     const char *damage;
   } cases[] = {{ROW_CATALOG, "the catalog is malformed"},
-               {ROW_ROOT, "the root is malformed"},
-               {ROW_BACKUPS, "*backup"},
-               {ROW_NODES, ""},
-               {ROW_VALUES, "a large value has the wrong length"},
-               {LAST_ROW, ""}};
+               {ROW_MANIFEST, "the manifest is malformed"},
+               {ROW_BACKUPS, "the list of backups is malformed"},
+               {ROW_VALUES, "a large value is missing or cut short"},
+               {ROW_RUNS, "a block is malformed"},
+               {LAST_ROW, "a row of the log is malformed"}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     sqlite3 *db = open_sample_store("");
     Row row = cases[i].id == LAST_ROW ? last_row(db) : row_at(db, cases[i].id);
@@ -36,12 +49,20 @@ static void check_cut_rows(void) {
 }
 
 static void check_stray_rows(void) {
-  static const int64_t ids[] = {-5, ROW_VALUES - 1, ROW_VALUES + FORGED_SEQ};
+  static const int64_t ids[] = {-5, ROW_VALUES + FORGED_SEQ, ROW_VALUES_END, ROW_LOG - 1};
   for (size_t i = 0; i < COUNT(ids); i++) {
     sqlite3 *db = open_sample_store("");
     forge_row(db, &(Row){.id = ids[i], .size = 1});
     expect_damage(db, "a row belongs to nothing");
   }
+}
+
+static void check_misplaced_block(void) {
+  sqlite3 *db = open_sample_store("");
+  Row first = row_at(db, ROW_RUNS), second = row_at(db, first.id + 1);
+  second.id = first.id;
+  forge_row(db, &second);
+  expect_damage(db, "a run disagrees with its index");
 }
 
 static void check_records(void) {
@@ -50,53 +71,69 @@ static void check_records(void) {
     Record record;
     const char *damage;
   } cases[] = {
-      {{.key = key, .seq = FORGED_SEQ + 1, .last = NEVER}, "a record is newer than the log"},
-      {{.key = key, .seq = FORGED_SEQ, .since = 101, .last = NEVER}, "a record is newer"},
-      {{.key = key, .seq = FORGED_SEQ, .since = -9, .last = -5}, "a deadline is missing"},
-      {{.key = key, .seq = FORGED_SEQ, .last = NEVER}, "the totals are wrong"},
-      {{.last = NEVER}, "a record is malformed"},
-      {{.key = key, .last = -1}, "a record is malformed"},
-      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .ttl = 99, .last = 999}, "a restore does not fit"},
-      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .ttl = MAX_SEQ}, "a restore does not fit"},
-      {{.kind = KIND_CARRY, .seq = FORGED_SEQ, .since = INT64_MAX}, "a restore does not fit"},
-      {{.key = key, .kind = KIND_REMOVAL}, "a record is malformed"},
+      {{.key = key, .seq = FORGED_SEQ + 1, .live_through = NEVER}, "a record is newer"},
+      {{.key = key, .seq = MAX_SEQ, .live_through = NEVER}, "a record is newer"},
+      {{.key = key, .seq = FORGED_SEQ, .since = FORGED_CLOCK + 1, .live_through = NEVER},
+       "a record is newer"},
+      {{.key = key, .seq = FORGED_SEQ, .since = -9, .live_through = -5}, "a deadline is before"},
+      {{.key = key, .seq = FORGED_SEQ, .live_through = NEVER}, "an index disagrees"},
+      {{.live_through = NEVER}, "a record is malformed"},
+      {{.key = key, .live_through = -1}, "a record is malformed"},
+      {{.key = key, .kind = KIND_DELETE_MARK}, "a record is malformed"},
+      {{.key = key, .kind = KIND_CLAIM, .end.reason = DELETED}, "a record is malformed"},
       {{.key = key, .end.reason = RENEWED + 1}, "a record is malformed"},
       {{.key = key, .value = key, .external = true}, "a record is malformed"},
       {{.key = key, .value.type = TTL_BLOB + 1}, "a record is malformed"}};
   for (size_t i = 0; i < COUNT(cases); i++) {
-    sqlite3 *db = open_sample_store("max_keys=99");
-    forge_record(db, 100, FORGED_SEQ, &cases[i].record);
+    sqlite3 *db = open_sample_store("");
+    Header header = later_header(db);
+    forge_record(db, &header, &cases[i].record);
     expect_damage(db, cases[i].damage);
   }
 }
 
-static void check_restore_over_stray_record(void) {
-  sqlite3 *db = open_sample_store("");
-  forge_record(db, 100, FORGED_SEQ,
-               &(Record){.key = integer_value(77), .seq = MAX_SEQ, .last = NEVER});
-  expect_error(ask(db, "SELECT ttl_restore(100, 30, 's')"), SQLITE_CORRUPT, "*newer than the log*",
-               "a restore");
-  close_database(db);
+static void check_entries(void) {
+  const Slice key = {(const uint8_t[]){SECTION_DEADLINES, 0x81, 70, 0x81, 1}, 5};
+  const struct {
+    Entry entry;
+    const char *damage;
+  } cases[] = {{{key, key, .exists = true}, "an index disagrees"},
+               {{key, key, .existed = true, .exists = true}, "an entry replaces one"},
+               {{key, .existed = true}, "a total is wrong"}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    sqlite3 *db = open_sample_store("");
+    Header header = later_header(db);
+    forge_entry(db, &header, &cases[i].entry);
+    expect_damage(db, cases[i].damage);
+  }
 }
 
-/* A restore in bulk uses up seqs, so a store that has few left must do without. */
-static void check_restore_with_few_seqs_left(void) {
+static void check_header_field(size_t offset, const char *damage) {
+  sqlite3 *db = open_sample_store("max_keys=99");
+  Header header = later_header(db);
+  memcpy((char *)&header + offset, &(int64_t){FORGED_SEQ}, sizeof(int64_t));
+  forge_entry(db, &header, NULL);
+  expect_damage(db, damage);
+}
+
+static void check_backup_size(void) {
   sqlite3 *db = open_sample_store("");
-  must(db, "SELECT ttl_set('old', 1, 100, NULL, 's')");
-  forge_record(db, 100, MAX_SEQ / 3, &(Record){.kind = KIND_DUE});
-  must(
-      db,
-      "SELECT ttl_set('new', 2, 100, NULL, 's'), ttl_backup(100, 's'), ttl_restore(100, 100, 's')");
-  expect(ask(db, "SELECT key, ttl_check('s') FROM s"), "new ok old ok",
-         "a restore with few seqs left");
-  close_database(db);
+  Row row = row_at(db, ROW_BACKUPS);
+  row.body[2 * sizeof(int64_t)]++;
+  forge_row(db, &row);
+  expect_damage(db, "a backup's size is wrong");
 }
 
 void run_fixture(void) {
   use_library("tiny");
   check_cut_rows();
   check_stray_rows();
+  check_misplaced_block();
   check_records();
-  check_restore_over_stray_record();
-  check_restore_with_few_seqs_left();
+  check_entries();
+  check_header_field(offsetof(Header, counts.keys), "a total is wrong");
+  check_header_field(offsetof(Header, counts.bytes), "a total is wrong");
+  check_header_field(offsetof(Header, low_water[QUEUE_EXPIRED_KEYS]), "a deadline is before");
+  check_header_field(offsetof(Header, low_water[QUEUE_LEAST_USED]), "a key is missing from");
+  check_backup_size();
 }

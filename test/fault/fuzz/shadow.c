@@ -1,7 +1,7 @@
 /*
  * Shadow-table contents. The input damages the rows of a real store, usually keeping their
  * checksums valid, and then uses it. Any answer or error will do, but no crash, hang or leak; a bad
- * checksum must be reported; and ttl_reset must always lead back to a sound store.
+ * checksum must be reported; and ttl_repair and ttl_reset must each lead back to a sound store.
  */
 #include "../kit/forge.h"
 #include "input.h"
@@ -10,7 +10,8 @@ static const char *const options[] = {"late=apply", "history=none", "history=30"
 
 static const char fill[] =
     "CREATE VIRTUAL TABLE s USING ttlstore(%s);"
-    "REPLACE INTO s(key, value, now, ttl) SELECT i %% 25, 'v' || i, i, 30 + i FROM " SERIES(
+    "REPLACE INTO s(key, value, now, ttl, tag) SELECT i %% 25, 'v' || i, i, 30 + i, i %% 4 "
+    "FROM " SERIES(
         40) ";"
             "SELECT ttl_set('large', zeroblob(2001), 41, 90, 's'), ttl_backup(42, 's'),"
             " ttl_renew(3, 43, 's'), ttl_delete(4, 44, 's'), ttl_claim('claimed', 45, 50, NULL, "
@@ -42,6 +43,11 @@ static const char *const calls[] = {
     "SELECT ttl_sweep($t, 3, 's')",
     "SELECT ttl_config('history', 'none', 's')",
     "SELECT ttl_config('max_keys', 3, 's')",
+    "SELECT ttl_add($k, 1, $n, 5, 's'), ttl_forget($k, 's')",
+    "SELECT ttl_rewind($t, 's')",
+    "SELECT ttl_repair('s')",
+    "SELECT * FROM ttl_backup_keys($t, 's')",
+    "DELETE FROM s WHERE tag = $k",
     "UPDATE s SET ttl = 7",
     ("REPLACE INTO s(key, value, now, ttl) SELECT i, i, $t, i FROM " SERIES(40)),
     "BEGIN",
@@ -107,21 +113,53 @@ static TtlValue take_value(Input *input) {
   return value;
 }
 
+static Header take_header(sqlite3 *db, Input *input) {
+  union {
+    Header header;
+    int64_t fields[sizeof(Header) / sizeof(int64_t)];
+  } all = {last_header(db)};
+  for (unsigned changes = take_byte(input) % 3; changes; changes--) {
+    int64_t *field = &TAKE_ONE_OF(input, all.fields);
+    *field = take_number(input);
+  }
+  return all.header;
+}
+
 static void add_record(sqlite3 *db, Input *input) {
+  Header header = take_header(db, input);
   unsigned shape = take_byte(input);
-  Record record = {.kind = (Kind)(shape & 7),
+  Record record = {.kind = (Kind)(shape & 3),
                    .end.reason = (Reason)(shape >> 3 & 7),
-                   .amended = shape & 64,
+                   .start_listed = shape & 64,
                    .external = shape & 128};
   record.key = take_value(input);
   record.value = take_value(input);
-  int64_t clock, seq;
-  int64_t *fields[] = {&clock,           &seq,           &record.since,       &record.seq,
-                       &record.ttl,      &record.last,   &record.renewed_seq, &record.first_last,
-                       &record.end.time, &record.end.seq};
+  if (shape & 4) record.tag = take_value(input);
+  int64_t *fields[] = {&record.since,        &record.seq,         &record.ttl,
+                       &record.live_through, &record.renewed_seq, &record.first_live_through,
+                       &record.used_seq,     &record.end.time,    &record.end.seq};
   for (size_t i = 0; i < COUNT(fields); i++) *fields[i] = take_number(input);
   record.ttl &= INT64_MAX;
-  forge_record(db, clock, seq, &record);
+  record.seq &= INT64_MAX;
+  record.used_seq &= INT64_MAX;
+  forge_record(db, &header, &record);
+}
+
+/* An entry of some block comes again in the log, perhaps deleted, or with another key or value. */
+static void add_entry(sqlite3 *db, Input *input) {
+  Header header = take_header(db, input);
+  Row row = take_row(db, input);
+  Reader reader = reader_of(row.body, row.size);
+  get_varint(&reader);
+  get_slice(&reader);
+  Entry entry, next;
+  if (!entry_get(&reader, &entry) || entry_room(&entry) > sizeof row.body / 2) return;
+  unsigned how = take_byte(input);
+  if (how & 4 && entry_get(&reader, &next) && next.value.size < 256) entry.value = next.value;
+  if (how & 8) entry.key.size = take_byte(input) % (entry.key.size + 1);
+  entry.exists = how & 1;
+  entry.existed = how & 2;
+  forge_entry(db, &header, &entry);
 }
 
 static void break_checksum(sqlite3 *db, Input *input) {
@@ -140,23 +178,33 @@ static void make_call(sqlite3 *db, Input *input) {
   attempt(db, expand(call, words).text);
 }
 
+/* Only a catalog that names another format may stand in the way. */
+static void require_cure(sqlite3 *db, const char *cure) {
+  Answer answer = attempt(db, cure);
+  if (answer.code && (strstr(answer.text, "upgrade") || strstr(answer.text, "format 1"))) return;
+  if (!answer.code) answer = attempt(db, "SELECT ttl_check('s')");
+  if (strcmp(answer.text, "ok") != 0) die("%s did not mend the store: %s", cure, answer.text);
+}
+
 void fuzz(Input *input) {
   sqlite3 *db = open_image(take_byte(input) % COUNT(options));
   while (has_more(input)) {
-    switch (take_byte(input) % 8) {
+    switch (take_byte(input) % 9) {
     case 0: must(db, "DELETE FROM s_data WHERE rowid = %lld", take_row(db, input).id); break;
     case 1: break_checksum(db, input); break;
     case 2: add_record(db, input); break;
     case 3:
     case 4: edit_row(db, input); break;
+    case 5: add_entry(db, input); break;
     default: make_call(db, input);
     }
   }
   attempt(db, "ROLLBACK");
   attempt(db, "SELECT * FROM ttl_history('s')");
   attempt(db, "SELECT ttl_check('s')");
-  Answer reset = attempt(db, "SELECT ttl_reset('s')");
-  if (reset.code ? !strstr(reset.text, "upgrade") : !is_sound(db, "s"))
-    die("ttl_reset did not mend the store: %s", reset.text);
+  attempt(db, "BEGIN");
+  require_cure(db, "SELECT ttl_repair('s')");
+  attempt(db, "ROLLBACK");
+  require_cure(db, "SELECT ttl_reset('s')");
   close_database(db);
 }

@@ -11,7 +11,15 @@ static const char *const calls[] = {"SELECT ttl_config('clock', %Q, 's')",
                                     "SELECT ttl_config('max_keys', %Q, 's')",
                                     "SELECT ttl_config('max_bytes', %Q, 's')",
                                     "SELECT ttl_config('jitter', %Q, 's')",
+                                    "SELECT ttl_config('default_ttl', %Q, 's')",
                                     "SELECT ttl_config(%Q, 1, 's')",
+                                    "SELECT ttl_cache_size(%Q)",
+                                    "SELECT ttl_add('timed', 1, $n, %Q, 's')",
+                                    "SELECT ttl_forget(%Q, 's')",
+                                    "SELECT ttl_rewind(%Q, 's')",
+                                    "SELECT ttl_repair(%Q)",
+                                    "SELECT * FROM ttl_backup_keys(%Q, 's')",
+                                    "INSERT INTO s(key, now, tag) VALUES (1, $n, %Q)",
                                     "SELECT ttl_set('timed', 1, $n, %Q, 's')",
                                     "INSERT INTO s(key, now, expires) VALUES ('timed', $n, %Q)",
                                     "SELECT ttl_set(1, 1, %Q, 1, 's')",
@@ -27,9 +35,10 @@ static const char *const calls[] = {"SELECT ttl_config('clock', %Q, 's')",
 
 /* The options that a store reports must make a store that reports the same. */
 static void require_round_trip(sqlite3 *db, const char *store) {
-  const char *report = "SELECT group_concat(key || '=' || coalesce(value, 'none'))"
-                       " FROM json_each(ttl_stats(%Q), '$.options')"
-                       " WHERE type != 'real' AND NOT (key = 'history' AND value > 1e12)";
+  const char *report =
+      "SELECT group_concat(key || '=' || coalesce(value, 'none'))"
+      " FROM json_each(ttl_stats(%Q), '$.options')"
+      " WHERE type != 'real' AND NOT (key IN ('history', 'default_ttl') AND value > 1e12)";
   Answer reported = must(db, report, store);
   if (!strstr(reported.text, "history")) return;
   must(db, "CREATE VIRTUAL TABLE temp.copy USING ttlstore(%s)", reported.text);

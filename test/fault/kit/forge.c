@@ -1,14 +1,14 @@
 #include "forge.h"
 
-#include "rows.h"
-
 #define MOST_FORGED_BYTES 64
 
 sqlite3 *open_sample_store(const char *options) {
   seed_sqlite(1);
   sqlite3 *db = open_database(":memory:");
   must(db, "CREATE VIRTUAL TABLE s USING ttlstore(%s)", options);
-  must(db, "REPLACE INTO s(key, value, now, ttl) SELECT i, zeroblob(i), i, 50 FROM " SERIES(24));
+  must(db, "REPLACE INTO s(key, value, now, ttl) SELECT i %% 24, zeroblob(i %% 9), i / 3, 50 "
+           "FROM " SERIES(60));
+  must(db, "SELECT ttl_set(i + 24, zeroblob(i), 20, 50, 's') FROM " SERIES(24));
   must(db, "SELECT ttl_set(0, zeroblob(2001), 25, 50, 's'), ttl_backup(30, 's')");
   return db;
 }
@@ -62,41 +62,52 @@ void forge_row(sqlite3 *db, const Row *row) {
     sqlite3_bind_blob64(put, 3, next.body, next.size, SQLITE_STATIC);
     sqlite3_step(put);
     if (sqlite3_finalize(put)) die("cannot forge a row: %s", sqlite3_errmsg(db));
-    if (next.id < ROW_LOG || next.id == INT64_MAX) return;
-    next = row_at(db, next.id + 1);
+    if ((next.id < ROW_LOG && next.id != ROW_MANIFEST) || next.id == INT64_MAX) return;
+    next = row_at(db, max64(next.id + 1, ROW_LOG));
     put_fixed(next.body, sum);
   }
 }
 
 Secret secret_of(sqlite3 *db) {
-  Row catalog = row_at(db, ROW_CATALOG);
-  Secret secret = {0};
-  if (catalog.size >= sizeof secret)
-    memcpy(&secret, catalog.body + catalog.size - sizeof secret, sizeof secret);
+  Secret secret;
+  memcpy(&secret, row_at(db, ROW_MANIFEST).body + sizeof(uint64_t), sizeof secret);
   return secret;
 }
 
-void forge_record(sqlite3 *db, int64_t clock, int64_t seq, const Record *record) {
-  Record cut = *record;
-  if (cut.key.size > MOST_FORGED_BYTES) cut.key.size = 0;
-  if (cut.value.size > MOST_FORGED_BYTES) cut.value.size = 0;
-  Encoding encoding;
-  record_encode(record, &encoding);
-  size_t size = encoding.fields_size + cut.key.size + (cut.external ? 0 : cut.value.size);
-  Secret secret = secret_of(db);
-  uint32_t bucket = bucket_of(key_hash(&secret, &cut.key));
-
+Header last_header(sqlite3 *db) {
   Row row = last_row(db);
-  uint8_t *out = put_fixed(row.body, sum_of(&row));
-  *out++ = 0;      /* nothing else to read again */
-  *out++ = 1 | 32; /* the clock has started, and the earliest deadline follows: 0 */
-  out = put_varint(put_signed(out, clock), (uint64_t)seq);
-  out = put_signed(out, wrapping_sub(0, clock));
-  *out++ = (uint8_t)bucket;
-  *out++ = (uint8_t)(bucket >> 8);
-  out = put_varint(put_varint(out, size), 0);
-  record_write(&cut, &encoding, out);
-  row.size = (size_t)(out - row.body) + size;
+  Reader reader = reader_of(row.body, row.size);
+  get_fixed(&reader);
+  get_varint(&reader);
+  Header header = header_get(&reader);
+  return reader.failed ? header_new() : header;
+}
+
+void forge_entry(sqlite3 *db, const Header *header, const Entry *entry) {
+  uint8_t bytes[MAX_HEADER_BYTES];
+  Slice encoded = slice_between(bytes, header_put(bytes, header));
+  Row row = last_row(db);
+  uint8_t *out = put_slice(put_varint(put_fixed(row.body, sum_of(&row)), encoded.size), encoded);
+  row.size = (size_t)((entry ? entry_put(out, entry) : out) - row.body);
   row.id = wrapping_add(row.id, 1);
   forge_row(db, &row);
+}
+
+static void cut_short(TtlValue *value) {
+  if (value->size > MOST_FORGED_BYTES) value->size = 0;
+}
+
+void forge_record(sqlite3 *db, const Header *header, const Record *record) {
+  Record cut = *record;
+  cut_short(&cut.key);
+  cut_short(&cut.value);
+  cut_short(&cut.tag);
+  Encoding encoding;
+  record_encode(record, false, &encoding);
+  uint8_t key[4 * MOST_FORGED_BYTES], value[sizeof encoding.fields + sizeof key];
+  record_write(&cut, &encoding, value);
+  Place place = place_of(PAST_BY_KEY, &cut);
+  size_t size = encoding.fields_size + cut.tag.size + (cut.external ? 0 : cut.value.size);
+  Slice home = slice_between(key, layout_put(key, layout_home(&cut), &place));
+  forge_entry(db, header, &(Entry){home, {value, size}, .exists = true});
 }

@@ -2,8 +2,11 @@
 #ifndef KIT_FORGE_H
 #define KIT_FORGE_H
 
-#include "record.h"
+#include "lsm/entry.h"
+#include "lsm/rows.h"
 #include "sql.h"
+#include "store/layout.h"
+#include "store/state.h"
 
 typedef struct {
   int64_t id;
@@ -23,10 +26,15 @@ Secret secret_of(sqlite3 *db);
 void splice(Row *row, size_t at, size_t old_size, const uint8_t *bytes, size_t size);
 void splice_number(Row *row, size_t at, uint64_t number);
 
-/* Sets the row's checksum, and mends the chain of checksums that runs through the log. */
+/* Sets the row's checksum, and mends the chain of checksums from the manifest through the log. */
 void forge_row(sqlite3 *db, const Row *row);
-/* Adds a row to the log, with this clock and sequence number, that holds the first bytes of the
- * record: its sizes may claim more. */
-void forge_record(sqlite3 *db, int64_t clock, int64_t seq, const Record *record);
+
+/* The header in the log's last row, or that of a new store if it cannot be read. */
+Header last_header(sqlite3 *db);
+/* Each adds a row to the log. `entry` may be NULL. */
+void forge_entry(sqlite3 *db, const Header *header, const Entry *entry);
+/* The record goes to its home and to no index. The sizes of its value and tag may claim more bytes
+ * than are written. */
+void forge_record(sqlite3 *db, const Header *header, const Record *record);
 
 #endif

@@ -2,17 +2,20 @@
 
 #define LOAD "SELECT ttl_count(100, 's'), ttl_get_at(1, 100, 's');"
 #define LOAD_PAST "SELECT count(*) FROM ttl_history('s');"
-/* Builds the indexes that only some queries need, so that writes must keep them up. */
+/* Builds the indexes that `temp` makes only on demand, so that writes must keep them up. */
 #define INDEX                                                                                      \
   "SELECT * FROM s(50) WHERE key > 3; SELECT * FROM s ORDER BY expires LIMIT 1;"                   \
   "SELECT ttl_count(50, 's'), ttl_count(150, 's');"                                                \
   "SELECT * FROM ttl_history('s') ORDER BY until LIMIT 1;"
-/* With tiny nodes, this many writes deal, split and rewrite them. */
+/* With tiny nodes, this many writes flush the write buffer and merge runs. */
 #define WRITE_MANY(key)                                                                            \
   "REPLACE INTO s(key, value, now, ttl) SELECT " key ", printf('%.*c', 9 * i, 'w'), 100 + i, 9"    \
   " FROM " SERIES(24)
 /* One more key then splits a node of each ordered index. */
 #define FILL_INDEX_NODE "REPLACE INTO s(key, now, ttl) SELECT -i, 90, 99 FROM " SERIES(26)
+#define READ_SOME "SELECT ttl_get(i, 90, 's') FROM " SERIES(9)
+#define LOSE_BLOCK                                                                                 \
+  "DELETE FROM s_data WHERE rowid = (SELECT min(rowid) + 2 FROM s_data WHERE rowid >> 54)"
 #define LONG_KEY "printf('%.3000c', 'k')"
 
 /* The stage's clock is at 90. Keys 0 to 19 are live until about 150, and 'old' has expired. */
@@ -31,6 +34,9 @@ const Scene scenes[] = {
     {.action = "SELECT * FROM ttl_history('$p.s') WHERE key = 3"},
     {.action = "SELECT * FROM ttl_history('s') WHERE until > 30 ORDER BY until"},
     {.action = "SELECT * FROM ttl_backups('s')"},
+    {.action = "SELECT * FROM ttl_backup_keys(50, 's') WHERE key > 3"},
+    {.action = "SELECT key, tag FROM s WHERE tag IN (1, 'none')"},
+    {.action = "SELECT ttl_cache_size('1KB'), ttl_get(3, 100, 's')", .prepare = LOAD_PAST},
     {.action = "SELECT * FROM s", .prepare = INDEX, .foreign = WRITE_MANY("i % 9") " LIMIT 3"},
     {.action = "SELECT * FROM s", .prepare = LOAD, .foreign = "SELECT ttl_sweep(155, NULL, 's')"},
     {.action = "SELECT * FROM ttl_history('s')",
@@ -42,6 +48,7 @@ const Scene scenes[] = {
     {.action = "SELECT ttl_set(3, 'new', 100, 5, 's')"},
     {.action = "SELECT ttl_set(" LONG_KEY ", zeroblob(2500), 100, 5, 's')", .prepare = INDEX},
     {.action = "SELECT ttl_set('claimed', 1, 100, 5, 's')", .options = "history=none"},
+    {.action = "SELECT ttl_add('old', 1, 100, NULL, 's')", .options = "default_ttl=500"},
     {.action = "SELECT ttl_delete(3, 100, 's')", .prepare = INDEX},
     {.action = "SELECT ttl_renew('large', 100, 's')", .prepare = INDEX},
     {.action = "SELECT ttl_renew(1, 100, 's')", .options = "jitter=20%"},
@@ -57,7 +64,11 @@ const Scene scenes[] = {
     {.action = "SELECT ttl_sweep(155, 4, 's') >= 0"},
     {.action = "SELECT ttl_sweep(155, NULL, 's') >= 0", .options = "history=20"},
     {.action = "SELECT ttl_config('history', 'none', 's')", .prepare = INDEX},
-    {.action = "SELECT ttl_config('max_bytes', 1, 's')"},
+    {.action = "SELECT ttl_config('max_bytes', 1, 's')", .options = "history=all"},
+    {.action = "SELECT ttl_forget(6, 's')", .prepare = INDEX},
+    {.action = "SELECT ttl_rewind(51, 's')", .prepare = INDEX},
+    {.action = "SELECT ttl_repair('s')"},
+    {.action = "SELECT ttl_repair('s')", .prepare = LOSE_BLOCK, .needs_file = true},
     {.action = "SELECT ttl_config('clock', 'wall', 's')", .prepare = "SELECT ttl_reset('s')"},
     {.action = "SELECT ttl_reset('s')", .prepare = LOAD},
     {.action = "SELECT ttl_set('a', 1, 1)", .watched = "ttlstore"},
@@ -71,6 +82,7 @@ const Scene scenes[] = {
     {.action = "UPDATE s SET key = 'moved', expires = 300 WHERE key = 'large'"},
     {.action = "UPDATE s SET ttl = n FROM witness WHERE key = n"},
     {.action = "DELETE FROM s WHERE key > 15 AND now = 100"},
+    {.action = "UPDATE s SET tag = " LONG_KEY " WHERE tag = 2 AND key < 9"},
 
     /* Compaction, eviction and late writes */
     {.action = WRITE_MANY("100 + i"), .prepare = INDEX},
@@ -78,6 +90,9 @@ const Scene scenes[] = {
     {.action = "SELECT ttl_set(0.5, 1, 100, 5, 's')", .prepare = INDEX FILL_INDEX_NODE},
     {.action = WRITE_MANY("i % 5"), .options = "history=3"},
     {.action = "SELECT ttl_set('big', zeroblob(2990), 100, 5, 's')", .options = "max_bytes=2993"},
+    {.action = "SELECT ttl_set('new', 1, 100, 5, 's')",
+     .options = "max_keys=22",
+     .prepare = READ_SOME},
     {.action = "SELECT ttl_set(3, 'late', 70, 9, 's')", .options = "late=apply"},
     {.action = "SELECT ttl_set(1, 'late', 83, 3, 's')", .options = "late=apply"},
     {.action = "SELECT ttl_delete(1, 83, 's')", .options = "late=apply", .prepare = INDEX},
@@ -90,6 +105,13 @@ const Scene scenes[] = {
      .options = "clock=wall"},
     {.action = "SELECT ttl_test_clock('1970-01-01 00:01:40')", .options = "clock=wall"},
     {.action = "SELECT ttl_reaper('1h', 's')", .options = "clock=wall", .needs_file = true},
+    {.action = "SELECT ttl_set(3, 'late', '1970-01-01 00:01:00', '1m', 's')",
+     .options = "clock=wall, late=apply"},
+
+    /* A store of format 1 */
+    {.action = "SELECT ttl_get(3, 100, 's')", .format1 = true},
+    {.action = "SELECT ttl_set(3, 'new', 100, 5, 's')", .format1 = true},
+    {.action = "DELETE FROM ttlstore WHERE key = 3", .watched = "ttlstore", .format1 = true},
 
     /* Arguments that SQLite has to convert */
     {.action = "SELECT ttl_get('large', '100', 's'), ttl_claim('k', '100', '5', '1', 's') > 0",
@@ -126,7 +148,8 @@ const Scene scenes[] = {
 const size_t scene_count = COUNT(scenes);
 
 static const char manual_stage[] =
-    "REPLACE INTO s(key, value, now, ttl) SELECT i % 20, i, i, 120 FROM " SERIES(
+    "REPLACE INTO s(key, value, now, ttl, tag) SELECT i % 20, i, i, 120, nullif(i % 3, 0) "
+    "FROM " SERIES(
         40) ";"
             "SELECT ttl_set('large', zeroblob(2001), 41, 120, 's'), ttl_backup(50, 's'),"
             " ttl_delete(5, 51, 's'), ttl_set(6, 'changed', 52, 99, 's'), ttl_set('4', 0.5, 53, "
@@ -137,9 +160,19 @@ static const char manual_stage[] =
 
 static const char wall_stage[] = "REPLACE INTO s(key, value, ttl) SELECT i, i, i FROM " SERIES(9);
 
+static void set_old_stage(sqlite3 *db) {
+  Words words = {['d'] = getenv("TEST_DATA")};
+  sqlite3 *old = open_plain(expand("file:$d/format1.db?immutable=1&mode=ro", words).text);
+  copy_database(db, old);
+  close_database(old);
+  must(db, "DROP TABLE events; DROP TABLE cache; ALTER TABLE restored RENAME TO s");
+}
+
 void set_stage(sqlite3 *db, const char *schema, const Scene *scene) {
+  if (scene->format1) set_old_stage(db);
   must(db,
-       "BEGIN; CREATE TABLE witness(n INTEGER); INSERT INTO witness VALUES (4);"
-       "CREATE TABLE token(n); CREATE VIRTUAL TABLE %s.s USING ttlstore(%s); %s; COMMIT",
-       schema, scene->options, has_wall_clock(scene) ? wall_stage : manual_stage);
+       "CREATE TABLE witness(n INTEGER); INSERT INTO witness VALUES (4); CREATE TABLE token(n)");
+  if (scene->format1) return;
+  must(db, "BEGIN; CREATE VIRTUAL TABLE %s.s USING ttlstore(%s); %s; COMMIT", schema,
+       scene->options, has_wall_clock(scene) ? wall_stage : manual_stage);
 }

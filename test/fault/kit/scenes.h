@@ -13,7 +13,8 @@ typedef struct {
   const char *watched; /* a second store that the action concerns */
   bool refused;        /* the action is an error even with no fault */
   bool needs_file;
-  bool utf16; /* so that reading text takes memory */
+  bool format1; /* `s` is the store `restored` of test/format1.db */
+  bool utf16;   /* so that reading text takes memory */
 } Scene;
 
 extern const Scene scenes[];

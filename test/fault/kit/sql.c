@@ -47,6 +47,12 @@ void close_database(sqlite3 *db) {
   if (sqlite3_close(db)) die("cannot close: %s", sqlite3_errmsg(db));
 }
 
+void copy_database(sqlite3 *to, sqlite3 *from) {
+  sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+  sqlite3_backup_step(backup, -1);
+  if (sqlite3_backup_finish(backup)) die("cannot copy a database: %s", sqlite3_errmsg(to));
+}
+
 static unsigned sqlite_seed;
 
 static int seeded_randomness(sqlite3_vfs *vfs, int size, char *bytes) {
@@ -151,8 +157,8 @@ Sql expand(const char *pattern, const Words words) {
 Answer contents(sqlite3 *db, const char *store) {
   return ask(db,
              "SELECT json_extract(ttl_stats(%Q), '$.now', '$.live', '$.options');"
-             "SELECT * FROM ttl_backups(%Q); SELECT *, since FROM \"%w\";"
-             "SELECT * FROM ttl_history(%Q)",
+             "SELECT * FROM ttl_backups(%Q); SELECT *, since, tag FROM \"%w\";"
+             "SELECT *, tag FROM ttl_history(%Q)",
              store, store, store, store);
 }
 

@@ -26,6 +26,7 @@ int load_library(sqlite3 *db);
 sqlite3 *open_plain(const char *path);
 sqlite3 *open_database(const char *path);
 void close_database(sqlite3 *db);
+void copy_database(sqlite3 *to, sqlite3 *from);
 /* Makes SQLite's random numbers, and so each store's hash, follow from the seed. */
 void seed_sqlite(unsigned seed);
 

@@ -61,12 +61,6 @@ static sqlite3 *open_scene_database(const Scene *scene, const char *path) {
   return db;
 }
 
-static void copy_stage(const Setting *setting, sqlite3 *db) {
-  sqlite3_backup *backup = sqlite3_backup_init(db, "main", setting->stage, "main");
-  sqlite3_backup_step(backup, -1);
-  if (sqlite3_backup_finish(backup)) die("cannot copy the stage: %s", sqlite3_errmsg(db));
-}
-
 /* Stops just short of the action. A durable store has nothing loaded unless the scene loads it. */
 static sqlite3 *open_setting(const Setting *setting) {
   const Scene *scene = setting->scene;
@@ -76,14 +70,13 @@ static sqlite3 *open_setting(const Setting *setting) {
   if (setting->place == IN_TEMP) {
     set_stage(db, "temp", scene);
   } else {
-    copy_stage(setting, db);
+    copy_database(db, setting->stage);
   }
   if (setting->place == IN_WAL_FILE) must(db, "PRAGMA journal_mode = wal");
   if (setting->fault->configure) setting->fault->configure(db);
-  if (setting->in_transaction) {
-    must(db, "BEGIN; INSERT INTO witness VALUES (7); SELECT ttl_set(7, 7, %s, NULL, 's')",
-         has_wall_clock(scene) ? "'now'" : "90");
-  }
+  if (setting->in_transaction) must(db, "BEGIN; INSERT INTO witness VALUES (7)");
+  if (setting->in_transaction && !scene->format1)
+    must(db, "SELECT ttl_set(7, 7, %s, NULL, 's')", has_wall_clock(scene) ? "'now'" : "90");
   must(db, "%s", sql_for(setting, scene->prepare).text);
   if (scene->foreign) {
     sqlite3 *other = open_scene_database(scene, DATABASE);
@@ -137,10 +130,16 @@ static void rehearse(Setting *setting) {
 
 /* ---- One fault ---- */
 
+/* SQLite keeps only the message of an error met while it connects a table-valued function. */
+static bool is_fault(const Fault *fault, const Answer *answer) {
+  return answer->code == fault->code ||
+         (answer->code == SQLITE_ERROR && strcmp(answer->text, sqlite3_errstr(fault->code)) == 0);
+}
+
 /* Returns what is wrong with the database once the action has given `answer`, or NULL. */
 static const char *judge(const Setting *setting, sqlite3 *db, const Answer *answer) {
   bool as_usual = same_answer(answer, &setting->answer);
-  if (!as_usual && answer->code != setting->fault->code) return "the wrong answer";
+  if (!as_usual && !is_fault(setting->fault, answer)) return "the wrong answer";
 
   /* A careless host commits whatever is left. It may be refused, but must not get half a write. */
   bool was_open = !sqlite3_get_autocommit(db), committed = was_open && !ask(db, "COMMIT").code;
@@ -207,14 +206,18 @@ static void sweep_setting(Setting *setting, Tally *tally) {
   }
 }
 
+static Place first_place(const Scene *scene) {
+  if (scene->foreign || scene->needs_file) return IN_FILE;
+  return scene->format1 ? IN_MEMORY : IN_TEMP;
+}
+
 static void sweep_scene(const Fault *fault, const Scene *scene, Tally *tally) {
   seed_sqlite(1);
   sqlite3 *stage = open_scene_database(scene, ":memory:");
   set_stage(stage, "main", scene);
   must(stage, "VACUUM");
   for (Place place = IN_TEMP; place <= IN_WAL_FILE; place *= 2) {
-    if (!(fault->places & place) || ((scene->foreign || scene->needs_file) && place < IN_FILE))
-      continue;
+    if (!(fault->places & place) || place < first_place(scene)) continue;
     for (int in_transaction = 0; in_transaction <= !scene->foreign; in_transaction++) {
       Setting setting = {fault, scene, place, in_transaction, .stage = stage};
       sweep_setting(&setting, tally);
