@@ -10,6 +10,7 @@
 #   do_page_test PAGE HEADING      The program there must print what its comments show.
 #   packages                       The folder of `make dist`'s files, built once for all tests.
 #   activate_new_python PYTHON     Makes python3 that of a new virtual environment.
+#   readme_block LANGUAGE          The README's first block in that language.
 #   do_example_test NAME COMMAND   COMMAND, given the statements of the README's example as
 #                                  arguments, must print the results that the README shows.
 #   exported FILE ?OPTION?         The names that a library defines for others.
@@ -98,9 +99,13 @@ proc activate_new_python {python} {
   set ::env(PATH) [file normalize venv/bin]:$::search_path
 }
 
+proc readme_block {language} {
+  lindex [regexp -inline "```$language\n(.*?)```" [page_text README.md]] 1
+}
+
 # Returns the statements of the README's first SQL block, and the `-- ` lines that follow them.
 proc readme_example {} {
-  regexp {```sql\n(.*?)```} [page_text README.md] -> example
+  set example [readme_block sql]
   sqlite3 parser :memory:
   set statement ""
   set after_statement 0
