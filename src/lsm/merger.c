@@ -226,11 +226,3 @@ TtlStatus merger_advance(Merger *merger) {
   }
   return TTL_OK;
 }
-
-bool merger_is_in_doubt(const Merger *merger) {
-  Slice key = merger->sources[merger->queue[0]].entry.key;
-  for (const Source *newer = merger->sources; newer < merger->sources + merger->queue[0]; newer++) {
-    if (newer->follows_damage && run_answers_for(newer->run, key)) return true;
-  }
-  return false;
-}

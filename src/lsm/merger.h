@@ -52,8 +52,6 @@ void merger_seek_buffer(Merger *merger, Slice key);
 bool merger_peek(Merger *merger, Entry *entry);
 /* Moves past the key that merger_peek() gave. */
 TtlStatus merger_advance(Merger *merger);
-/* Whether something newer than the entry that merger_peek() gave may have been lost. */
-bool merger_is_in_doubt(const Merger *merger);
 
 /* The source of the oldest entry for that key. */
 static inline const Source *merger_oldest(const Merger *merger) {

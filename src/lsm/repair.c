@@ -1,10 +1,14 @@
 #include "lsm/repair.h"
 
 #include "lsm/builder.h"
-#include "lsm/filter.h"
 #include "lsm/log.h"
 #include "lsm/map_state.h"
 #include "lsm/merger.h"
+
+static Target target_with_stem(const Storage *storage, Slice key) {
+  Slice stem = {key.bytes, storage->stem_length(key)};
+  return (Target){key, stem.size > 0, storage_hash(storage, stem)};
+}
 
 /* ---- Checking ---- */
 
@@ -22,10 +26,8 @@ static TtlStatus require_sound(const RunCheck *check, bool condition) {
 
 /* A search for the entry must lead to its block, and find the right total there. */
 static TtlStatus check_indexed(RunCheck *check, const Block *block, int64_t number, int64_t index) {
-  Slice key = list_key(&block->list, index);
-  Slice stem = {key.bytes, check->storage->stem_length(key)};
-  if (!stem.size && index && index < block->list.count - 1) return TTL_OK;
-  Target target = {key, stem.size > 0, storage_hash(check->storage, stem)};
+  Target target = target_with_stem(check->storage, list_key(&block->list, index));
+  if (!target.by_stem && index && index < block->list.count - 1) return TTL_OK;
   Child child;
   TRY(run_locate(check->storage, check->run, &target, &child));
   /* An input has lost the blocks that its totals start with. */
@@ -84,14 +86,28 @@ TtlStatus map_check(Map *map) {
 
 /* ---- Salvaging ---- */
 
+/* A newer run that has lost the block for this key may have replaced or deleted it. One block of a
+ * small run spans many keys that it never held, and the run's filter clears most of those. */
+static TtlStatus confirm_newest(const Merger *merger, Slice key, bool *is_newest) {
+  for (const Source *newer = merger->sources; newer < merger->sources + merger->queue[0]; newer++) {
+    if (!newer->follows_damage || !run_answers_for(newer->run, key)) continue;
+    Target target = target_with_stem(merger->storage, key);
+    Child child;
+    TtlStatus status = run_locate(merger->storage, newer->run, &target, &child);
+    if (status != TTL_CORRUPT) TRY(status);
+    *is_newest &= !status && child.number == NO_BLOCK;
+  }
+  return TTL_OK;
+}
+
 static TtlStatus copy_trusted(Merger *merger, Builder *builder, EntryJudge *judge, void *state) {
   Buffer last_key = {0};
   TtlStatus status = merger_seek(merger, &(Target){0});
   for (Entry entry; !status && merger_peek(merger, &entry);) {
-    bool keep = entry.exists && !merger_is_in_doubt(merger) &&
-                slice_compare(buffer_slice(&last_key), entry.key) < 0;
+    bool keep = entry.exists && slice_compare(buffer_slice(&last_key), entry.key) < 0;
     entry.existed = false;
     if (keep) status = judge(state, &entry, &keep);
+    if (!status && keep) status = confirm_newest(merger, entry.key, &keep);
     if (!status && keep) status = buffer_set(&last_key, merger->storage->host, entry.key);
     if (!status && keep) status = builder_add(builder, &entry);
     if (!status) status = merger_advance(merger);

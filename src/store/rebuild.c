@@ -73,15 +73,26 @@ static TtlStatus erase_unlisted_values(TtlStore *store, MapCursor *cursor) {
 
 /* ---- The whole ---- */
 
+/* Only the catalog said from when history is complete. It is not before a version that began while
+ * none was kept. */
+static TtlStatus raise_floor(void *store, const Found *found) {
+  State *state = &((TtlStore *)store)->state;
+  if (record_is_version(&found->record) && !found->record.start_listed)
+    state->catalog.floor =
+        max64(state->catalog.floor, min64(found->record.since, state->header.clock));
+  return TTL_OK;
+}
+
 static TtlStatus read_backup_row_if_sound(void *store, const TtlRow *row) {
   TtlStatus status = backups_read_row(store, row);
   return status == TTL_CORRUPT ? TTL_OK : status;
 }
 
-static TtlStatus salvage_front(TtlStore *store) {
+static TtlStatus salvage_front(TtlStore *store, bool *has_catalog) {
   int64_t format;
   TtlStatus status = durable_read_catalog(store, &format);
   if (status != TTL_CORRUPT) TRY(status);
+  *has_catalog = !status && format;
   if (format && format < TTL_FORMAT)
     return store_damaged(store, "it has format 1, which cannot be repaired");
   store->backups.size = store->backups_saved = 0;
@@ -105,7 +116,8 @@ TtlStatus rebuild_store(TtlStore *store) {
   Table *table = store->table = store->in_storage;
   table->changes++;
   store->state.changes++;
-  TRY(salvage_front(store));
+  bool has_catalog;
+  TRY(salvage_front(store, &has_catalog));
   Judging judging = {.store = store};
   TtlStatus status = map_salvage(stored_table_map(table), judge_entry, &judging);
   buffer_free(&judging.key_room, &store->host);
@@ -114,6 +126,8 @@ TtlStatus rebuild_store(TtlStore *store) {
   restart_header(store);
   for (Group group = ALL_CURRENT; group <= ALL_PAST; group++)
     TRY(table->methods->visit_all(table, group, index_record, store));
+  for (Group group = ALL_CURRENT; group <= ALL_PAST && !has_catalog; group++)
+    TRY(table->methods->visit_all(table, group, raise_floor, store));
   MapCursor cursor = {0};
   status = erase_unlisted_values(store, &cursor);
   map_cursor_free(&cursor);
