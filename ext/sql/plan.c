@@ -94,10 +94,11 @@ static void plan_take_equality(Planner *planner, int constraint) {
     planner->flags |= PLAN_KEY_LIST;
 }
 
-/* A key leads to fewer rows than any tag. */
+/* A key leads to fewer rows than any tag. History and backups have no index of tags. */
 static void plan_take_tag(Planner *planner, int constraint) {
   const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
   if (term->op != SQLITE_INDEX_CONSTRAINT_EQ || !term->usable || planner->count == MOST_TERMS ||
+      planner->table->layout->scan != TTL_SCAN_LIVE ||
       plan_constrained_field(planner, constraint) != FIELD_TAG ||
       !plan_is_binary(planner, constraint) || plan_has_term(planner, 'k', "=") ||
       plan_has_term(planner, 'g', "=")) {
@@ -110,6 +111,8 @@ static void plan_take_tag(Planner *planner, int constraint) {
 static void plan_take_key_bound(Planner *planner, int constraint, char test) {
   bool is_high = test == '<' || test == '{';
   if (test == '=' || plan_has_term(planner, 'k', is_high ? "=<" : "=>")) return;
+  /* A list is scanned one member at a time, and a bound's bytes last only as long as xFilter. */
+  if (planner->flags & PLAN_TAG_LIST) return;
   if (!plan_is_binary(planner, constraint) || !plan_keys_sort_alike(planner->table)) return;
   plan_take_term(planner, constraint, 'k', is_high ? '<' : '>');
   sqlite3_value *literal; /* A number here may come from a CAST, which does convert keys. */
