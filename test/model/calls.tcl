@@ -188,7 +188,10 @@ namespace eval steps {
 
   # On a sound store it changes nothing.
   proc repair {} {
-    expect "SELECT [call repair] ->> 'keys'" {llength [model::live_keys [model::present]]}
+    expect "SELECT [call repair] ->> 'keys'" {
+      model::move_clock [model::present]
+      llength [model::live_keys [model::present]]
+    }
   }
 
   # Changes an option to another value that the test allows.

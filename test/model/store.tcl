@@ -75,10 +75,14 @@ namespace eval model {
     advance $now
   }
 
-  # Every write that is carried out comes through here.
+  # Every write that is carried out, bar a repair and a reset, comes through here.
   proc advance {now} {
-    variable store
     pass_on_reads
+    move_clock $now
+  }
+
+  proc move_clock {now} {
+    variable store
     if {[is_wall] && $store(changed) == -Inf} return
     set store(clock) [expr {max($store(clock), [stamp $now])}]
     set store(oldest) [expr {max($store(oldest), $store(clock) - $store(history))}]
