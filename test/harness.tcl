@@ -35,6 +35,7 @@
 #   in_processes COUNT SCRIPT          Runs SCRIPT in COUNT processes at once, each with these
 #                                      commands and its own $worker = 0...; returns their results.
 #   shim SQL                           Runs SQL that calls the functions of shim.c.
+#   load_shim NAME                     Gives those functions to a connection.
 #   sqlite_at_least VERSION            Whether the SQLite in use is that new.
 #   read_file PATH, write_file PATH BYTES
 #   $root                              The top folder of the project.
@@ -179,9 +180,13 @@ proc shim {sql} {
   if {[info commands harness::probe] eq ""} {
     sqlite3 ::harness::probe :memory:
     harness::probe cache size 0
-    load_extension harness::probe $::env(TEST_SHIM)
+    load_shim harness::probe
   }
   uplevel 1 [list harness::probe eval $sql]
+}
+
+proc load_shim {name} {
+  load_extension $name $::env(TEST_SHIM)
 }
 
 proc sqlite_at_least {version} {

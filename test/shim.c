@@ -2,6 +2,8 @@
 //
 //   set_system_clock(unix_seconds)  stops the clock of the default VFS there; NULL frees it
 //   memory_used()                   the bytes that SQLite has allocated and not freed
+//   pages_read()                    the pages that this connection has read from its files
+//   limit_length(bytes)             sets this connection's SQLITE_LIMIT_LENGTH
 //   checksum(id, body)              what a shadow table's ttlstore_sum should be
 //   fork()                          the child's process id, or 0 in the child
 //   exit_at_once()                  ends the process without running its exit handlers
@@ -40,6 +42,20 @@ static void memory_used(sqlite3_context *context, int count, sqlite3_value **arg
   sqlite3_result_int64(context, sqlite3_memory_used());
 }
 
+static void pages_read(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count, (void)arguments;
+  int pages = 0, unused = 0;
+  sqlite3_db_status(sqlite3_context_db_handle(context), SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused,
+                    0);
+  sqlite3_result_int(context, pages);
+}
+
+static void limit_length(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  (void)count;
+  sqlite3_limit(sqlite3_context_db_handle(context), SQLITE_LIMIT_LENGTH,
+                sqlite3_value_int(arguments[0]));
+}
+
 static void checksum(sqlite3_context *context, int count, sqlite3_value **arguments) {
   (void)count;
   const void *body = sqlite3_value_blob(arguments[1]);
@@ -76,6 +92,8 @@ int sqlite3_shim_init(sqlite3 *db, char **error, const sqlite3_api_routines *api
   } functions[] = {
       {"set_system_clock", 1, set_system_clock},
       {"memory_used", 0, memory_used},
+      {"pages_read", 0, pages_read},
+      {"limit_length", 1, limit_length},
       {"checksum", 2, checksum},
       {"fork", 0, fork_process},
       {"exit_at_once", 0, exit_at_once},
@@ -85,7 +103,7 @@ int sqlite3_shim_init(sqlite3 *db, char **error, const sqlite3_api_routines *api
   SQLITE_EXTENSION_INIT2(api)
 
   sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
-  real_time = vfs->xCurrentTimeInt64;
+  if (!real_time) real_time = vfs->xCurrentTimeInt64;
   vfs->xCurrentTimeInt64 = system_time;
 
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
