@@ -130,6 +130,9 @@ set MIRROR_CHECKS [list \
   backups [difference {time, keys} \
     {SELECT time, keys FROM ttl_backups('s')} \
     {SELECT time, count(key) FROM backups LEFT JOIN saved USING (time) GROUP BY time}] \
+  "saved keys" [difference {time, key, value, ttl} \
+    {SELECT time, key, value, ttl FROM backups, ttl_backup_keys(time, 's')} \
+    {SELECT time, key, value, ttl FROM saved}] \
   soundness {SELECT damage FROM (SELECT ttl_check('s') AS damage) WHERE damage <> 'ok'}]
 
 # Returns {NAME ROWS ...} for the checks that fail. RUN is a command prefix that runs a query.
