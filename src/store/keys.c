@@ -147,8 +147,11 @@ static TtlStatus renew_current(Write *write, bool *is_live) {
   Found live;
   TRY(find_current(write, &live, is_live));
   if (!*is_live) return late_mark(write, &write->key, KIND_RENEW_MARK, 0);
+  /* A late write works the deadline out again from the mark's time, which a backup may put off. */
+  Write marked = *write;
+  if (store_options(write->store)->apply_late) marked.now = write->store->state.header.clock;
   int64_t live_through;
-  TRY(write_deadline(write, live.record.ttl, &live_through));
+  TRY(write_deadline(&marked, live.record.ttl, &live_through));
   TRY(live_through == live.record.live_through
           ? table->methods->touch(table, &live)
           : version_renew(write->store, &live, live_through, live.record.end));

@@ -156,7 +156,8 @@ namespace eval model {
     set last [lindex $versions end]
     if {[is_current $last $now]} {
       if {$kind eq "renewed"} {
-        set expires [deadline $key $now [dict get $last ttl] {*}$details]
+        lassign $details from percent
+        set expires [deadline $key $from [dict get $last ttl] $percent]
         dict set last expires [expr {max($expires, [dict get $last since] + 1)}]
       } else {
         dict set last ended $stamp
@@ -374,9 +375,11 @@ namespace eval model {
     return $was_live
   }
 
+  # Under late=apply the ttl counts from the time at which the renew is logged.
   proc renew {key now} {
     require_placeable $now
-    record $key $now renewed $::model::store(jitter)
+    set from [expr {$::model::store(late) eq "apply" ? [stamp $now] : $now}]
+    record $key $now renewed $from $::model::store(jitter)
     mark $now
     use $key
     is_live $key $now
