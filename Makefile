@@ -57,4 +57,4 @@ $(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 clean:
 	rm -rf $(BUILD)
 
--include test/test.mk test/bench/bench.mk test/fault/fault.mk test/cluster/cluster.mk ext/package.mk
+-include test/test.mk test/upgrade.mk test/bench/bench.mk test/fault/fault.mk test/cluster/cluster.mk ext/package.mk
