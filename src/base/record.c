@@ -5,15 +5,16 @@
 enum { FLAG_EXTERNAL = 0x20, FLAG_START_LISTED = 0x40, FLAG_USED = 0x80 };
 enum { FLAG_OWN_DEADLINE = 0x40, FLAG_EXTRAS = 0x80 };
 /* With FLAG_EXTRAS a third byte follows, which is the tag's type | flags. */
-enum { FLAG_RENEWED = 0x08 };
+enum { FLAG_RENEWED = 0x08, FLAG_VALUE_SEQ = 0x10 };
 
 static int64_t usual_live_through(const Record *record) {
   return record->ttl ? wrapping_add(record->since, record->ttl - 1) : NEVER;
 }
 
 static uint8_t *put_extras(uint8_t *out, const Record *record) {
-  *out++ = (uint8_t)(record->tag.type | (record->renewed_seq ? FLAG_RENEWED : 0));
+  *out++ = (uint8_t)(record->tag.type | (record->renewed_seq ? FLAG_RENEWED : 0) | (record->value_seq ? FLAG_VALUE_SEQ : 0));
   if (record->tag.type) out = put_varint(out, record->tag.size);
+  if (record->value_seq) out = put_varint(out, (uint64_t)record->value_seq);
   if (!record->renewed_seq) return out;
   out = put_varint(out, (uint64_t)record->renewed_seq);
   return put_signed(out, wrapping_sub(record->first_live_through, record->since));
@@ -21,7 +22,7 @@ static uint8_t *put_extras(uint8_t *out, const Record *record) {
 
 void record_encode(const Record *record, bool with_key, Encoding *encoding) {
   bool own_deadline = record->live_through != usual_live_through(record);
-  bool has_extras = record->tag.type || record->renewed_seq;
+  bool has_extras = record->tag.type || record->renewed_seq || record->value_seq;
   uint8_t *out = encoding->fields;
   *out++ =
       (uint8_t)((int)(record->kind | record->end.reason << 2) | record->external * FLAG_EXTERNAL |
@@ -70,9 +71,10 @@ static inline void get_value(Reader *reader, TtlValue *value) {
 }
 
 static void get_extras(Reader *reader, Record *record) {
-  int64_t extras = get_bounded(reader, FLAG_RENEWED | 7);
+  int64_t extras = get_bounded(reader, FLAG_VALUE_SEQ | FLAG_RENEWED | 7);
   record->tag.type = (TtlType)(extras & 7);
   if (record->tag.type) record->tag.size = (size_t)get_bounded(reader, TTL_MAX_KEY_BYTES);
+  if (extras & FLAG_VALUE_SEQ) record->value_seq = get_bounded(reader, MAX_SEQ);
   if (!(extras & FLAG_RENEWED)) return;
   record->renewed_seq = get_bounded(reader, MAX_SEQ);
   record->first_live_through = wrapping_add(record->since, get_signed(reader));
@@ -97,7 +99,7 @@ static inline __attribute__((always_inline)) bool decode_fields(Slice slice, Rec
       bytes[1] & FLAG_OWN_DEADLINE ? wrapping_add(record->since, get_signed(&reader))
                                    : usual_live_through(record);
   record->used_seq = bytes[0] & FLAG_USED ? wrapping_add(record->seq, get_signed(&reader)) : 0;
-  record->renewed_seq = 0;
+  record->renewed_seq = record->value_seq = 0;
   record->tag = (TtlValue){0};
   if (bytes[1] & FLAG_EXTRAS) get_extras(&reader, record);
   if (!record_is_current(record)) {
@@ -117,7 +119,7 @@ static bool is_well_formed(const Record *record) {
     return false;
   if (record->external && record->value.type != TTL_TEXT && record->value.type != TTL_BLOB)
     return false;
-  return record->since <= record->live_through;
+  return record->since <= record->live_through && record->value_seq <= record->seq;
 }
 
 bool record_decode(Slice bytes, Record *record) {

@@ -48,12 +48,13 @@ typedef struct {
   int64_t renewed_seq;        /* 0 if it never was */
   int64_t first_live_through; /* the same before any renew that a late write can take back */
   int64_t used_seq;           /* when a limited durable store last saw it used, or 0 */
+  int64_t value_seq;          /* the version whose row an external value has taken over, or 0 */
   Ending end;
 } Record;
 
 /* A record ready to be copied out, so that its size is known before its place is found. */
 typedef struct {
-  uint8_t fields[3 + 12 * MAX_VARINT_BYTES];
+  uint8_t fields[3 + 13 * MAX_VARINT_BYTES];
   size_t fields_size, size;
   bool with_key;
 } Encoding;
@@ -105,6 +106,11 @@ static inline int64_t record_outdated_at(const Record *record) {
 /* The seq of the last write to it. */
 static inline int64_t record_written_seq(const Record *record) {
   return max64(record->seq, record->renewed_seq);
+}
+
+/* The seq that names the row of an external value. */
+static inline int64_t record_value_seq(const Record *record) {
+  return record->value_seq ? record->value_seq : record->seq;
 }
 
 /* What it counts for under max_bytes. */

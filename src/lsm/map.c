@@ -76,7 +76,8 @@ static void update_cached_key(Map *map, const Entry *entry) {
     return;
   }
   if (slot) cache_remove(map->storage.cached.cache, slot);
-  if (entry->exists) cache_key(map, hash, entry);
+  /* One call that writes a great many keys says nothing about which are hot. */
+  if (entry->exists && map->phase != MAP_SPILLED) cache_key(map, hash, entry);
 }
 
 /* ---- Reading and writing ---- */

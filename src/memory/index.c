@@ -203,7 +203,7 @@ bool index_is_sound(const Indexes *indexes) {
 /* ---- Searching ---- */
 
 size_t index_rank(const Indexes *indexes, Order order, const Place *place, bool inclusive) {
-  Probe probe = probe_at(indexes, order, *place, KIND_VALUE, inclusive ? UINT32_MAX : 0);
+  Probe probe = probe_at(indexes, (int)order, *place, KIND_VALUE, inclusive ? UINT32_MAX : 0);
   return tree_rank(&indexes->trees[order], &probe.tree_place);
 }
 

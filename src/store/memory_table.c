@@ -189,7 +189,7 @@ static TtlStatus memory_next(TableCursor *base, Found *found) {
   MemoryCursor *cursor = (MemoryCursor *)base;
   Records *records = records_of(base->table);
   const Tree *tree;
-  TRY(index_get(&records->indexes, cursor->seek.order, &tree));
+  TRY(index_get(&records->indexes, (int)cursor->seek.order, &tree));
   if (!cursor->is_placed || cursor->changes != records->changes) place_memory_cursor(cursor, tree);
   found->exists = cursor->seek.descending ? cursor->passed > 0 : cursor->passed < tree->size;
   if (!found->exists) return TTL_OK;

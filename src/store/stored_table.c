@@ -247,16 +247,22 @@ static TtlStatus move_record(StoredTable *table, const Record *old, const Record
   return move_index_entries(table, &before, &after, is_outdated);
 }
 
-/* The old row goes first, so that the host can put the new one in the same pages. */
+/* A large value takes over the row of the one that it replaces, which the host can then overwrite
+ * in place. */
 static TtlStatus move_large_value(StoredTable *table, const Record *old, Record *record) {
-  bool is_same_version = old && record && old->seq == record->seq;
-  if (old && old->external && !is_same_version)
-    TRY(rows_erase(table->rows, ROW_VALUES + old->seq, ROW_VALUES + old->seq));
-  if (is_same_version) record->external |= old->external;
-  if (!record || record->external || record->value.size <= INLINE_VALUE_BYTES || is_same_version)
+  int64_t old_value_seq = old && old->external ? record_value_seq(old) : 0;
+  if (old && record && old->seq == record->seq) {
+    record->external |= old->external;
+    record->value_seq = old->value_seq;
     return TTL_OK;
+  }
+  if (!record || record->external || record->value.size <= INLINE_VALUE_BYTES) {
+    int64_t row = ROW_VALUES + old_value_seq;
+    return old_value_seq ? rows_erase(table->rows, row, row) : TTL_OK;
+  }
   record->external = true;
-  return rows_put(table->rows, ROW_VALUES + record->seq,
+  record->value_seq = old_value_seq;
+  return rows_put(table->rows, ROW_VALUES + record_value_seq(record),
                   (Slice){record->value.bytes, record->value.size}, NULL);
 }
 

@@ -7,7 +7,7 @@ TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *
   *result = (TtlResult){.value = record->value};
   if (!record->external) return TTL_OK;
   uint8_t *bytes = store->host.resize(NULL, record->value.size + 1);
-  int64_t row = ROW_VALUES + record->seq;
+  int64_t row = ROW_VALUES + record_value_seq(record);
   if (!bytes) {
     /* The size may be damaged, and then more memory is not the cure. */
     TRY(rows_verify(&store->rows, row, record->value.size));
@@ -97,6 +97,7 @@ static TtlStatus continue_after_backup(TtlStore *store, const Found *found, Reco
   renewed->seq = held.end.seq;
   renewed->value = value.value;
   renewed->external = false;
+  renewed->value_seq = 0;
   TtlStatus status = retention_replace(store, found, &held);
   if (!status) status = retention_replace(store, NULL, renewed);
   store->host.release(value.owned);
