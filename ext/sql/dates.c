@@ -159,13 +159,15 @@ static bool dates_read_fields(TtlValue text, DateFields *date) {
   return dates_read_worded_date(text, date);
 }
 
-/* Sets `*is_date` unless SQLite finds a field out of its range. */
+/* Sets `*is_date` unless a field is out of its range. Left alone, SQLite would read 30 February as a day in March. */
 static int dates_count_seconds(Connection *connection, sqlite3_stmt **statement,
                                const DateFields *date, bool *is_date, int64_t *seconds) {
   char text[sizeof "2030-01-31 12:00:00"];
   sqlite3_snprintf(sizeof text, text, "%04d-%02d-%02d %02d:%02d:%02d", date->year, date->month,
                    date->day, date->hour, date->minute, date->second);
-  TRY(statement_prepare(connection, statement, "SELECT unixepoch(?)"));
+  TRY(statement_prepare(connection, statement,
+                        "SELECT iif(date(substr(?1, 1, 10), '0 days') = substr(?1, 1, 10), "
+                        "unixepoch(?1), NULL)"));
   sqlite3_bind_text(*statement, 1, text, -1, SQLITE_STATIC);
   int code = sqlite3_step(*statement) == SQLITE_ROW ? SQLITE_OK : error_from_sqlite(connection);
   *is_date = sqlite3_column_type(*statement, 0) != SQLITE_NULL;

@@ -237,8 +237,8 @@ int plan_take_store(Connection *connection, int flags, const char *terms, sqlite
   if (flags & PLAN_UNREACHED) {
     return error_raise(
         connection, SQLITE_ERROR,
-        "this query uses store or needs a backup_time, but no value can reach the function; give "
-        "it as an argument");
+        "an argument is missing: ttl_backup_keys needs a backup_time, and a query that uses the "
+        "store column must name the store");
   }
   const char *name = NULL;
   for (const char *term = terms; *term; term += 2, argv++) {
