@@ -72,7 +72,10 @@ namespace eval steps {
       set changes
     }
     if {$conflict && $mode eq "FAIL"} {model::load $written_so_far}
-    if {$conflict && $mode eq "ROLLBACK"} transactions::abandon
+    if {$conflict && $mode eq "ROLLBACK"} {
+      transactions::abandon
+      settle_after_rollback
+    }
   }
 
   # {row call}: one row for the op column, and the same for the model.
@@ -131,7 +134,9 @@ namespace eval steps {
   proc expect_update {condition keys now} {
     lassign [list [data::value] [times::ttl]] value ttl
     set expires [expr {$now + $ttl}]
-    set columns [pick {value value ttl expires {value ttl} {value expires} tag {value tag} {tag ttl}}]
+    set columns [pick {
+      value value ttl expires tag {value ttl} {value expires} {value tag} {tag ttl}
+    }]
     set tag [data::tag]
     set given [list value $value ttl [times::duration $ttl] expires [times::instant $expires] \
       tag [data::spelling $tag]]

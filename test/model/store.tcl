@@ -8,7 +8,7 @@
 namespace eval model {
   variable store     ;# All the state, so a copy of it is a savepoint.
   variable wall -Inf ;# The wall clock's reading, which never goes back; -Inf for a manual clock.
-  variable reads     ;# By connection, the keys it has read, in order, each with a serial number.
+  variable reads     ;# By connection, the keys it has read, in order, each with {serial version_id}.
   variable serial 0
 
   proc create {options} {
@@ -278,17 +278,30 @@ namespace eval model {
     if {[dict get $version id] != [dict get $last id] || [dict get $last ended] < Inf} return
     dict set reads $connections::current $key {}
     dict unset reads $connections::current $key
-    dict set reads $connections::current $key [incr ::model::serial]
+    dict set reads $connections::current $key [list [incr ::model::serial] [dict get $version id]]
   }
 
   proc pass_on_reads {} {
     variable reads
     set connection $connections::current
     if {![dict exists $reads $connection]} return
-    dict for {key number} [dict get $reads $connection] {
-      if {$number > [lookup passed $connection]} {use $key}
+    dict for {key read} [dict get $reads $connection] {
+      if {[lindex $read 0] > [lookup passed $connection]} {use $key}
     }
     dict set ::model::store(passed) $connection $::model::serial
+  }
+
+  # Whether a read that is still to be passed on found a version that has been rolled back.
+  proc has_read_undone_version {} {
+    variable reads
+    set connection $connections::current
+    if {![dict exists $reads $connection]} {return 0}
+    dict for {key read} [dict get $reads $connection] {
+      lassign $read number id
+      set ids [lmap version [lookup versions $key] {dict get $version id}]
+      if {$number > [lookup passed $connection] && $id ni $ids} {return 1}
+    }
+    return 0
   }
 
   proc bytes {args} {

@@ -84,6 +84,7 @@ namespace eval steps {
     sql "ROLLBACK TO p$level"
     transactions::undo $level
     set transactions::levels [lrange $transactions::levels 0 $level]
+    settle_after_rollback
   }
 
   proc commit {} {
@@ -96,6 +97,7 @@ namespace eval steps {
     if {[transactions::owner] eq ""} return
     sql ROLLBACK
     transactions::abandon
+    settle_after_rollback
   }
 
   # Begins or ends a read transaction. Outside WAL mode one would block the writer.
