@@ -4,6 +4,21 @@
 #include "store/claim.h"
 #include "store/retention.h"
 
+/* Adds to the number of keys of each backup that holds the record. */
+static TtlStatus count_in_backups(TtlStore *store, const Record *record, int64_t change) {
+  for (const Backup *backup = NULL; (backup = backups_next_holding(store, record, backup));) {
+    size_t index = (size_t)(backup - backups_all(store));
+    TRY(backups_set_keys(store, backup, backup->keys + change));
+    backup = &backups_all(store)[index];
+  }
+  return TTL_OK;
+}
+
+static TtlStatus discard_record(TtlStore *store, const Found *found) {
+  TRY(count_in_backups(store, &found->record, -1));
+  return table_replace(store->table, found, NULL, false);
+}
+
 /* ---- Forgetting a key ---- */
 
 typedef struct {
@@ -18,18 +33,13 @@ static TtlStatus forget_record(TtlStore *store, const Found *found, Forgotten *f
   bool is_shown = record_is_version(record) &&
                   (!record_has_until(record) ||
                    clock_remembers(store, clock_horizon(store), record_until(record)));
-  for (const Backup *backup = NULL; (backup = backups_next_holding(store, record, backup));) {
-    size_t index = (size_t)(backup - backups_all(store));
-    TRY(backups_set_keys(store, backup, backup->keys - 1));
-    backup = &backups_all(store)[index];
-    is_shown = true;
-  }
-  if (is_shown) {
-    forgotten->versions += !forgotten->goes_on || forgotten->since != record->since;
+  if (is_shown || backups_next_holding(store, record, NULL)) {
+    bool continues = forgotten->goes_on && record->renewed_seq && forgotten->since == record->since;
+    forgotten->versions += !continues;
     forgotten->goes_on = record->end.reason == RENEWED;
     forgotten->since = record->since;
   }
-  return table_replace(store->table, found, NULL, false);
+  return discard_record(store, found);
 }
 
 static TtlStatus forget_along(const Write *write, TableCursor *cursor, Order order,
@@ -61,16 +71,19 @@ TtlStatus op_forget(Write *write) {
 
 /* ---- Rewinding ---- */
 
-/* The clock has already been put back. */
+/* The clock has already been put back. A backup that stays can still be affected, if it was taken
+ * after the wall clock had stepped back. */
 static TtlStatus rewind_record(void *state, const Found *found) {
   TtlStore *store = state;
   int64_t time = store->state.header.clock;
   Record record = found->record;
-  if (record.since > time) return table_replace(store->table, found, NULL, false);
+  if (record.since > time) return discard_record(store, found);
   if (record.kind != KIND_VALUE || record_is_current(&record) || record.end.time <= time)
     return TTL_OK;
   record.end = record_is_live(&record, time) ? (Ending){NOT_ENDED, 0, 0}
                                              : (Ending){EXPIRED, time, record.end.seq};
+  TRY(count_in_backups(store, &found->record, -1));
+  TRY(count_in_backups(store, &record, 1));
   return retention_replace(store, found, &record);
 }
 

@@ -113,7 +113,9 @@ TtlStatus version_renew(TtlStore *store, const Found *found, int64_t live_throug
   renewed.renewed_seq = store_next_seq(store);
   renewed.live_through = max64(live_through, renewed.since);
   renewed.end = end;
-  bool is_held = backups_next_holding(store, &found->record, NULL);
+  /* A backup by a clock that was ahead saw it as expired, and must go on doing so. */
+  bool is_held = backups_next_holding(store, &found->record, NULL) ||
+                 backups_next_holding(store, &renewed, NULL);
   /* A late write cannot take back renews from before a backup, or ones that leave no mark. */
   if (is_held) renewed.first_live_through = found->record.live_through;
   if (!store_options(store)->apply_late) renewed.first_live_through = renewed.live_through;

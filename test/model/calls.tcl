@@ -199,7 +199,6 @@ namespace eval steps {
     set was_limited [model::is_limited]
     set option [pick [list history {*}$trial::OPTIONS]]
     set value [connections::option_value $option [pick [dict get $trial::allowed $option]]]
-    times::catch_up
     if {!$was_limited && [string match max_* $option] && $value < Inf} {
       # Until there is a limit, a store need not keep track of use.
       configure_to $option 1000000000

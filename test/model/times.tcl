@@ -33,7 +33,7 @@ namespace eval times {
   # Backups within one millisecond put the store's clock ahead of the system's. Without them it
   # would step back, which model-clock.test covers.
   proc catch_up {} {
-    if {[model::is_wall]} {set ::model::wall [expr {max($::model::wall, $::model::store(clock))}]}
+    if {[model::is_wall]} {set ::model::wall [model::stamp $::model::wall]}
   }
 
   proc for_write {} {
