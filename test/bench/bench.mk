@@ -1,24 +1,27 @@
-# The benchmark, in three forms. ONLY="name ..." picks sections, and TRACE names an xz file of
-# big-endian 32-bit keys. Each form writes its tables and its chart into $(BUILD)/bench/.
+# make bench          the benchmark; doc/performance.md has its method and its variables
+# make bench-quick    the same at a tenth of the size
+# make bench-smoke    every section at a tiny size, to check that it runs and its answers are right
+# make bench-publish  puts the results of `make bench` into doc/
 
-TRACE ?= ../shared/traces/web12.trace.xz
 BENCH = $(BUILD)/bench/bench
 BENCH_SOURCES = $(sort $(wildcard test/bench/*.c test/bench/kit/*.c))
 BENCH_HEADERS = $(wildcard test/bench/*.h test/bench/kit/*.h)
-BENCH_PACKAGES = libhiredis-dev sqlite3 xz-utils
 
-.PHONY: bench bench-quick bench-smoke
+.PHONY: bench bench-quick bench-smoke bench-publish
 bench: FORM = full
 bench-quick: FORM = quick
 bench-smoke: FORM = smoke
 
 bench bench-quick bench-smoke:
-	@.ci/need $(BUILD_PACKAGES) $(BENCH_PACKAGES)
+	@.ci/need $(BUILD_PACKAGES) python3-diskcache xz-utils
 	@$(MAKE) --no-print-directory -s $(LIBRARY) $(BENCH)
-	@rm -rf $(BUILD)/bench/scratch
-	@$(BENCH) $(FORM) $(LIBRARY) test/bench "$(TRACE)" $(BUILD)/bench $(ONLY)
-	@rm -rf $(BUILD)/bench/scratch
+	@BUILD='$(BUILD)' SUFFIX=$(SUFFIX) PYTHON='$(PYTHON)' $(BENCH) $(FORM) $(ONLY)
+
+bench-publish:
+	awk -v results='$(BUILD)/bench/full' -f test/bench/publish.awk doc/performance.md \
+	  >$(BUILD)/bench/performance.md
+	cp $(BUILD)/bench/performance.md $(BUILD)/bench/full/performance.svg doc
 
 $(BENCH): $(BENCH_SOURCES) $(BENCH_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(CFLAGS) -o $@ $(BENCH_SOURCES) $(LDFLAGS) -lsqlite3 -lhiredis -lxxhash -lm
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -o $@ $(BENCH_SOURCES) $(LDFLAGS) -lsqlite3 -lxxhash -lm

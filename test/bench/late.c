@@ -1,89 +1,62 @@
-// Loading an event log that is out of order.
+// Loading a log of dated events that is out of order.
+#include "kit/query.h"
+#include "kit/report.h"
 #include "sections.h"
 
-#define EVENTS_FILE "events.db"
+#define FIRST_SECOND "1600000000"
 
-enum { FEW_KEYS = 10, READS = 2000 };
-
-// One event for each tick: 80% sets, 10% deletes and 10% renews. No ttl runs out within the log, so
-// the plain table can pass over renews when it reads.
+// There is one event a second: 80% are sets, 10% deletes and 10% renews. No ttl runs out within the
+// log, so the right answer to a read is the value of the key's latest set or delete.
 static const char MAKE_EVENTS[] =
     "CREATE TABLE sorted AS"
-    " WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d),"
-    "   e(i, noise) AS (SELECT i, i * i %% 2147483647 * 48271 %% 2147483647 FROM n)"
-    " SELECT CASE noise %% 10 WHEN 0 THEN 'delete' WHEN 1 THEN 'renew' ELSE 'set' END AS op,"
-    "   noise / 10 %% %d AS key, i AS now,"
-    "   iif(noise %% 10 > 1, printf('%%064d', i), NULL) AS value,"
-    "   iif(noise %% 10 > 1, %d + noise %% 1000000, NULL) AS ttl"
+    " WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ?2),"
+    "   e(i, noise) AS (SELECT i, i * i % 2147483647 * 48271 % 2147483647 FROM n)"
+    " SELECT CASE noise % 10 WHEN 0 THEN 'delete' WHEN 1 THEN 'renew' ELSE 'set' END AS op,"
+    "   noise / 10 % (?2 / 10) AS key, datetime(" FIRST_SECOND " + i, 'unixepoch') AS now,"
+    "   iif(noise % 10 > 1, printf('%064d', i), NULL) AS value,"
+    "   iif(noise % 10 > 1, 100000000 + noise % 1000000, NULL) AS ttl"
     " FROM e;"
     "CREATE TABLE shuffled AS SELECT * FROM sorted"
-    " ORDER BY (now + 12345) * (now + 54321) %% 2147483629 * 16807 %% 2147483629";
+    " ORDER BY (rowid + 12345) * (rowid + 54321) % 2147483629 * 16807 % 2147483629;"
+    "CREATE TABLE reads AS SELECT key, (SELECT now FROM sorted WHERE rowid = s.rowid * 7 % ?2 + 1)"
+    " AS time FROM shuffled AS s LIMIT 2000";
+
+static const char RIGHT_ANSWERS[] =
+    "SELECT value FROM (SELECT value, max(now) FROM reads LEFT JOIN sorted"
+    " ON sorted.key = reads.key AND now <= time AND op != 'renew' GROUP BY reads.rowid)";
 
 static const char *const LOAD[SIDES] = {
-    "INSERT INTO cache(op, key, now, value, ttl) SELECT * FROM events.%s",
-    "CREATE TABLE log(op, key, now, value, ttl, PRIMARY KEY(key, now)) WITHOUT ROWID;"
-    "INSERT INTO log SELECT * FROM events.%s ORDER BY key, now",
+    "INSERT INTO cache(op, key, now, value, ttl) SELECT * FROM events.shuffled",
+    "INSERT INTO cache(op, key, now, value, ttl) SELECT * FROM events.sorted",
 };
 
-static const char PLAIN_GET_AT[] =
-    "SELECT (SELECT value FROM log WHERE key = ?1 AND now <= ?2 AND op != 'renew'"
-    "        ORDER BY now DESC LIMIT 1)";
-
 typedef struct {
-  Side side;
-  const char *table;
-  size_t keys;
-  uint64_t answers;
-} Load;
+  Text path;
+  uint64_t right_answers;
+} Events;
 
-static double load_events(void *subject) {
-  Load *load = subject;
-  progress("loading %s events", load->table);
-  Layout layout = {.history = "all", .options = "late=apply", .integer_keys = true};
-  Cache *cache = cache_create(load->side, layout);
-  sql_exec(cache->db, "ATTACH %Q AS events", EVENTS_FILE);
-
+static double load_events(void *subject, Side side) {
+  const Events *events = subject;
+  Cache cache = cache_create(true, (Layout){.history = true, .wall_clock = true});
+  sql_exec(cache.db, "SELECT ttl_config('late', 'apply', 'cache'); ATTACH %Q AS events",
+           events->path.text);
   double start = seconds_now();
-  sql_exec(cache->db, LOAD[load->side], load->table);
+  sql_exec(cache.db, "%s", LOAD[side]);
   double seconds = seconds_now() - start;
-
-  load->answers += query_digest(cache, (Query){TTLSTORE_DIALECT.get_at[BY_FUNCTION], PLAIN_GET_AT,
-                                               READS, .keys = load->keys, .ticks = LARGE});
-  cache_destroy(cache);
+  const char *reads = "SELECT ttl_get_at(key, time, 'cache') FROM reads";
+  check_same_answers((uint64_t[]){sql_script(cache.db, reads, 0), events->right_answers}, reads);
+  cache_destroy(&cache);
   return seconds / (double)LARGE;
 }
 
-static void measure(size_t keys) {
-  sql_remove(EVENTS_FILE);
-  sqlite3 *db = sql_open(EVENTS_FILE, false);
-  sql_exec(db, SQL_TUNING);
-  sql_exec(db, MAKE_EVENTS, (int)LARGE, (int)keys, LONG_TTL);
+void section_late(void) {
+  if (!column(text_of("%s events", amount(LARGE).text)) || !row("each event of a shuffled log"))
+    return;
+  Events events = {.path = text_of("%s/events.db", settings.scratch)};
+  sql_remove(events.path.text);
+  sqlite3 *db = sql_open(events.path.text, false);
+  sql_script(db, MAKE_EVENTS, (int64_t)LARGE);
+  events.right_answers = sql_script(db, RIGHT_ANSWERS, 0);
   sql_close(db);
-
-  Load shuffled = {OURS, "shuffled", .keys = keys}, sorted = {OURS, "sorted", .keys = keys};
-  Load plain = {PLAIN, "shuffled", .keys = keys};
-  Contender loads[] = {{load_events, &shuffled}, {load_events, &sorted}, {load_events, &plain}};
-  double seconds[3];
-  race_many(loads, 3, long_rounds(), seconds);
-  check_same_answers(shuffled.answers, plain.answers, "the shuffled log");
-  check_same_answers(sorted.answers, plain.answers, "the sorted log");
-  sql_remove(EVENTS_FILE);
-
-  Text label = text_of("%s shuffled events on %s keys", amount(LARGE).text, amount(keys).text);
-  report((Row){{seconds[0], seconds[1]}, .peer = "the same, sorted", .goal = 1.0 / 3}, "%s",
-         label.text);
-  report((Row){{seconds[0], seconds[2]}, .peer = "plain table of events"}, "%s", label.text);
+  report(race(load_events, &events, settings.form.long_rounds), SECONDS);
 }
-
-static void run(void) {
-  measure(LARGE / 10);
-  measure(FEW_KEYS);
-}
-
-const Section LATE_SECTION = {
-    "late",
-    "Events out of order",
-    "One INSERT of sets, deletes and renews into a file store with `late=apply`. The plain table\n"
-    "only sorts the events and keeps them by key and time. Times are for each event.",
-    run,
-};

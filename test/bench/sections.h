@@ -1,21 +1,28 @@
-// The sections of the benchmark, one a file, and the kit that they are written with.
+// Each section measures one table. doc/performance.md gives the method of each.
 #ifndef BENCH_SECTIONS_H
 #define BENCH_SECTIONS_H
 
-#include "kit/data.h"
-#include "kit/program.h"
-#include "kit/query.h"
-#include "kit/report.h"
+void section_workers(void);
 
-typedef struct {
-  const char *name, *title;
-  const char *method; // Markdown that stands above the section's table.
-  void (*run)(void);
-} Section;
+void section_file(void);
+void section_huge(void);
+void section_values(void);
+void section_options(void);
+void section_temp(void);
 
-extern const Section TRACE_SECTION, TEMP_SECTION, FILE_SECTION, FLOOR_SECTION, OPEN_SECTION,
-    COUNT_SECTION, RANGES_SECTION, OPTIONS_SECTION, SHAPES_SECTION, HISTORY_SECTION,
-    BACKUPS_SECTION, LATE_SECTION, MEMORY_SECTION, CHURN_SECTION, GROWTH_SECTION, LATENCY_SECTION,
-    PROCESSES_SECTION, SERVER_SECTION, DISKCACHE_SECTION, SHELL_SECTION, HUGE_SECTION;
+void section_first(void);
+void section_huge_first(void);
+
+void section_history(void);
+void section_restore(void);
+void section_late(void);
+
+void section_hits(void);
+
+void section_queue(void);
+void section_expiry(void);
+void section_sequence(void);
+void section_lag(void);
+void section_whole(void);
 
 #endif

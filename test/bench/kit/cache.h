@@ -1,62 +1,71 @@
-// One side of a comparison: a ttlstore or a plain table, in a database of its own.
+// One side of a comparison: a store or a plain table, named `cache`, in a database of its own.
 #ifndef BENCH_CACHE_H
 #define BENCH_CACHE_H
 
-#include "dialect.h"
 #include "model.h"
+#include "run.h"
 #include "sql.h"
 
-typedef enum { OURS, PLAIN, SIDES } Side;
+typedef enum { OURS, PEER, SIDES } Side;
 
-// For a plain table, IN_TEMP is the same as IN_MEMORY.
-typedef enum { IN_FILE, IN_MEMORY, IN_TEMP } Place;
-
-enum { BULKY_BYTES = 100000 };
-
-// Zero means the default: a WAL file, no history, a manual clock, KEY_BYTES, VALUE_BYTES, LONG_TTL.
+// A field that is left out has the benchmark's usual setting: a tuned WAL file, a manual clock, no
+// history, values of VALUE_BYTES, and ttls from LONG_TTL.
 typedef struct {
-  Place place;
-  const char *history; // The option's value. With any, a plain table gets a history trigger.
-  const char *options; // Further options of the store.
-  bool wall_clock;
-  bool integer_keys, integer_values;
-  size_t key_bytes, value_bytes;
-  size_t bulky_keys; // This many keys, the first, have values of BULKY_BYTES.
-  int64_t ttl;
+  size_t keys;
+  size_t overwrites; // The sets beyond one for each key. The usual number is half of `keys`.
+  size_t value_bytes;
+  uint32_t ttl;
+  bool history; // A plain table keeps it by a trigger.
+  bool wall_clock, tags;
+  size_t max_keys;
+  bool temp; // A plain table is then in :memory:.
+
+  // These belong to the connection, so layouts that differ only here share one built file.
+  const char *cache_size; // The argument of ttl_cache_size.
+  bool default_pragmas;   // Only WAL and synchronous=NORMAL are set.
 } Layout;
 
+// In every statement, ?1 is the key and ?2 the time. A set has the value in ?3, the ttl in ?4 and a
+// tag in ?5.
 typedef struct {
-  Side side;
+  const char *set, *get;
+  const char *select; // A get through the table.
+} Dialect;
+
+typedef struct {
+  bool is_store;
   Layout layout;
+  Dialect dialect;
   Model model;
-  const Dialect *dialect;
-  char path[32];
+  Text path;
   sqlite3 *db;
-  sqlite3_stmt *set[ROUTES], *get[ROUTES], *begin, *commit;
 } Cache;
 
-const char *place_name(Place place);
+typedef struct {
+  Cache side[SIDES];
+} Pair;
 
-// Empty and connected.
-Cache *cache_create(Side side, Layout layout);
+#define PLAIN_INDEX "CREATE INDEX cache_expires ON cache(expires);"
+
+// Gives a filled and connected cache. A file is built once for each layout, and then copied.
+Cache cache_create(bool is_store, Layout layout);
 void cache_destroy(Cache *cache);
 
-// For a file. A connection must not be carried across a fork.
+// Gives a store and a plain table that hold the same keys, values and deadlines.
+Pair pair_create(Layout layout);
+void pair_destroy(Pair *pair);
+
+// Opens a further connection with the layout's settings. The caller closes it.
+sqlite3 *cache_connect(const Cache *cache);
+
+// Closes the cache's own connection, which must not be carried across a fork.
 void cache_disconnect(Cache *cache);
-void cache_connect(Cache *cache);
 
-// A further connection with SQLite's default page cache, as one request would open it.
-sqlite3 *cache_visit(const Cache *cache);
-
-// Binds as many of key, time, value and ttl as the statement has parameters for.
+// Binds as many of the request's fields as the statement has parameters for.
 void cache_bind(const Cache *cache, sqlite3_stmt *statement, const Request *request);
 
-// Runs a statement and gives its first result as a word: a value's word, an integer, or 0 for NULL
-// and for no row.
+// Runs a set or a get, and gives the word of the value that it returned, or 0.
 uint64_t cache_call(const Cache *cache, sqlite3_stmt *statement, const Request *request);
-
-// Fails the run unless this many keys are live.
-void cache_check_count(const Cache *cache, size_t expected);
 
 // Free pages count too, as they do on disk.
 double cache_file_bytes(const Cache *cache);

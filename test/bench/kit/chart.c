@@ -1,42 +1,16 @@
 #include "chart.h"
 
 #include <math.h>
-#include <stdbool.h>
-#include <string.h>
 
-// In pixels.
-enum { WIDTH = 880, MARGIN = 20, PLOT_LEFT = 410, PLOT_RIGHT = 790, TOP = 76, LINE = 22, BAR = 14 };
+// These are in pixels. A bar of REACH stands for a factor of ten.
+enum { MARGIN = 16, LABELS = 230, PANEL = 170, REACH = 62, TOP = 92, LINE = 24, BAR = 14 };
 
-// A ratio beyond 100x gets a pointed bar that runs off the axis, and does not squash the others.
-enum { HIGHEST_POWER = 2 };
-
-#define INK "#1f2328"
-#define MUTED "#656d76"
-#define GRID "#e1e4e8"
+#define CENTRED "text-anchor='middle'"
 #define AHEAD "#2470b3"
 #define BEHIND "#d9822b"
 
-// The powers of ten at the two ends of the axis.
-typedef struct {
-  int low, high;
-} Axis;
-
-static Axis axis_for(const Bar *bars, size_t count) {
-  Axis axis = {0, 1};
-  for (size_t i = 0; i < count; i++) {
-    axis.low = (int)fmin(axis.low, floor(log10(bars[i].ratio)));
-    axis.high = (int)fmax(axis.high, ceil(log10(bars[i].ratio)));
-  }
-  if (axis.high > HIGHEST_POWER) axis.high = HIGHEST_POWER;
-  return axis;
-}
-
-static double x_of(Axis axis, double ratio) {
-  return PLOT_LEFT + (log10(ratio) - axis.low) / (axis.high - axis.low) * (PLOT_RIGHT - PLOT_LEFT);
-}
-
-static void draw_text(FILE *svg, double x, int y, const char *attributes, const char *text) {
-  fprintf(svg, "<text x='%.1f' y='%d' %s>", x, y, attributes);
+static void draw_text(FILE *svg, int x, int y, const char *attributes, const char *text) {
+  fprintf(svg, "<text x='%d' y='%d' %s>", x, y, attributes);
   for (; *text; text++) {
     if (*text == '<' || *text == '&')
       fprintf(svg, "&#%d;", *text);
@@ -46,56 +20,40 @@ static void draw_text(FILE *svg, double x, int y, const char *attributes, const 
   fputs("</text>\n", svg);
 }
 
-static void draw_axis(FILE *svg, Axis axis, int bottom) {
-  for (int power = axis.low; power <= axis.high; power++) {
-    double ratio = pow(10, power), x = x_of(axis, ratio);
-    fprintf(svg, "<path d='M%.1f %dV%d' stroke='%s'/>\n", x, TOP, bottom, power ? GRID : MUTED);
-    draw_text(svg, x, bottom + 16, "text-anchor='middle' fill='" MUTED "'", multiple(ratio).text);
-  }
+// A bar beyond a factor of ten ends in a point, and does not squash the others.
+static void draw_bar(FILE *svg, Cell cell, int axis, int y) {
+  double power = log10(cell_ratio(cell));
+  int direction = power >= 0 ? 1 : -1, tip = fabs(power) > 1 ? direction * BAR / 2 : 0;
+  fprintf(svg, "<path d='M%d %dh%.1fl%d %dl%d %dH%dz' fill='%s'/>\n", axis, y - BAR + 3,
+          direction * REACH * fmin(fabs(power), 1), tip, BAR / 2, -tip, BAR / 2, axis,
+          direction > 0 ? AHEAD : BEHIND);
+  draw_text(svg, axis - 5 * direction, y, direction > 0 ? "text-anchor='end'" : "",
+            ratio_text(cell).text);
 }
 
-static void draw_bar(FILE *svg, Axis axis, const Bar *bar, int y) {
-  double level = x_of(axis, 1), end = x_of(axis, bar->ratio);
-  int tip = end > PLOT_RIGHT + 1 ? BAR : 0;
-  end = fmin(end, PLOT_RIGHT);
-  draw_text(svg, MARGIN + 12, y, "", bar->label.text);
-  fprintf(svg, "<path d='M%.1f %dH%.1fl%d %dl%d %dH%.1fz' fill='%s'/>\n", level, y - BAR + 3, end,
-          tip, BAR / 2, -tip, BAR / 2, level, bar->ratio >= 1 ? AHEAD : BEHIND);
-  draw_text(svg, fmax(level, end) + tip + 6, y, "", multiple(bar->ratio).text);
-}
-
-static bool same_peer(const Bar *a, const Bar *b) {
-  return strcmp(a->peer.text, b->peer.text) == 0;
-}
-
-static bool is_first_of_peer(const Bar *bars, size_t index) {
-  for (size_t i = 0; i < index; i++)
-    if (same_peer(&bars[i], &bars[index])) return false;
-  return true;
-}
-
-void chart_draw(FILE *svg, const Bar *bars, size_t count) {
-  Axis axis = axis_for(bars, count);
-  int bottom = TOP + LINE / 2;
-  for (size_t i = 0; i < count; i++) bottom += is_first_of_peer(bars, i) ? 2 * LINE : LINE;
-
+void chart_draw(const Table *table, FILE *svg) {
+  int rows = (int)table->row_count, columns = (int)table->column_count;
+  int width = LABELS + columns * PANEL + MARGIN, height = TOP + rows * LINE + MARGIN;
   fprintf(svg,
           "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d'"
-          " font-family='Helvetica, Arial, sans-serif' font-size='13' fill='" INK "'>\n"
+          " font-family='Helvetica, Arial, sans-serif' font-size='12' fill='#1f2328'>\n"
           "<rect width='100%%' height='100%%' fill='white'/>\n",
-          WIDTH, bottom + 36, WIDTH, bottom + 36);
-  draw_text(svg, MARGIN, 34, "font-size='18' font-weight='bold'", "How many times faster?");
-  draw_text(svg, MARGIN, 56, "fill='" MUTED "'",
-            "The peer's time over ttlstore's, on a logarithmic scale. Left of 1x the peer wins.");
-  draw_axis(svg, axis, bottom);
+          width, height, width, height);
+  draw_text(svg, MARGIN, 30, "font-size='17' font-weight='bold'",
+            "A store beside a tuned plain table");
+  draw_text(
+      svg, MARGIN, 50, "fill='#656d76'",
+      "The table's figure over ttlstore's, on a logarithmic scale. Bars to the left are losses.");
+  for (int row = 0; row < rows; row++)
+    draw_text(svg, MARGIN, TOP + (row + 1) * LINE - 6, "", table->rows[row].text);
 
-  int y = TOP;
-  for (size_t first = 0; first < count; first++) {
-    if (!is_first_of_peer(bars, first)) continue;
-    draw_text(svg, MARGIN, y += LINE, "font-weight='bold'",
-              text_of("Peer: %s", bars[first].peer.text).text);
-    for (size_t i = first; i < count; i++)
-      if (same_peer(&bars[i], &bars[first])) draw_bar(svg, axis, &bars[i], y += LINE);
+  for (int column = 0; column < columns; column++) {
+    int axis = LABELS + column * PANEL + PANEL / 2;
+    draw_text(svg, axis, TOP - 8, CENTRED " font-weight='bold'", table->columns[column].text);
+    fprintf(svg, "<path d='M%d %dv%d' stroke='#656d76'/>\n", axis, TOP, rows * LINE);
+    for (int row = 0; row < rows; row++)
+      if (table->cells[row][column].unit)
+        draw_bar(svg, table->cells[row][column], axis, TOP + (row + 1) * LINE - 6);
   }
   fputs("</svg>\n", svg);
 }

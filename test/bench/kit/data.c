@@ -50,11 +50,12 @@ void zipf_destroy(Zipf *zipf) {
   free(zipf->cumulative);
 }
 
-void key_write(char *text, size_t bytes, size_t key) {
+const char *key_text(uint32_t key) {
+  static char text[KEY_BYTES];
   uint64_t digits = (uint64_t)key << 32 | (uint32_t)(key * LARGE_PRIME);
-  if (bytes > KEY_BYTES) memset(text, '/', bytes - KEY_BYTES);
   for (size_t i = 1; i <= KEY_BYTES; i++, digits >>= 4)
-    text[bytes - i] = "0123456789abcdef"[digits & 15];
+    text[KEY_BYTES - i] = "0123456789abcdef"[digits & 15];
+  return text;
 }
 
 static const char *noise_for(uint64_t word) {

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { KEY_BYTES = 16, MAX_KEY_BYTES = 256, VALUE_BYTES = 64, MAX_VALUE_BYTES = 1000000 };
+enum { KEY_BYTES = 16, VALUE_BYTES = 64, MAX_VALUE_BYTES = 1000000 };
 
 uint64_t scramble(uint64_t number);
 size_t random_below(uint64_t *seed, size_t limit);
@@ -20,14 +20,14 @@ Zipf zipf_create(size_t count, double exponent);
 size_t zipf_draw(const Zipf *zipf, uint64_t *seed);
 void zipf_destroy(Zipf *zipf);
 
-// The text of a key, with no terminator: padding, 8 hex digits of its number, 8 more of noise. Keys
-// sort as their numbers do, so a plain table can be built in order.
-void key_write(char *text, size_t bytes, size_t key);
+// A key is 8 hex digits of its number and 8 more of noise, so keys sort as their numbers do. The
+// text has no terminator, and lasts until the next call.
+const char *key_text(uint32_t key);
 
 // A value is a word that identifies it, then noise. The bytes last until the next call.
 const void *value_of(uint64_t word, size_t bytes);
 
-// The word of a value that was read back. Fails the run if its length or its noise is wrong.
+// Gives the word of a value that was read, and fails the run if the rest of it is wrong.
 uint64_t value_word(const void *value, size_t bytes, size_t expected_bytes);
 
 #endif

@@ -3,64 +3,66 @@
 #include "data.h"
 #include "run.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static void cover_keys(Model *model, size_t keys) {
-  if (keys <= model->keys) return;
-  model->set_at = resize(model->set_at, keys * sizeof *model->set_at);
-  memset(model->set_at + model->keys, 0, (keys - model->keys) * sizeof *model->set_at);
-  model->keys = keys;
+#define ZIPF_EXPONENT 0.99
+
+uint64_t request_word(const Request *request) {
+  return request->version ? (uint64_t)request->version << 32 | request->key : 0;
 }
 
-// The value and the ttl follow from the key and the time, so the model need not store them.
-static Request set_at(const Model *model, uint32_t key, int64_t now) {
-  uint64_t word = scramble((uint64_t)now << 32 | key);
-  int64_t ttl = model->ttl + (int64_t)(word % (uint64_t)model->ttl);
-  return (Request){.word = word | 1, .now = now, .ttl = ttl, .key = key, .is_set = true};
+uint32_t model_ttl(const Model *model, const Request *request) {
+  return model->ttl + (uint32_t)(scramble(request_word(request)) % model->ttl);
+}
+
+static void add_keys(Model *model, size_t count) {
+  model->versions = resize(model->versions, (model->keys + count) * sizeof *model->versions);
+  memset(model->versions + model->keys, 0, count * sizeof *model->versions);
+  model->keys += count;
 }
 
 static Request model_set(Model *model, uint32_t key) {
-  model->set_at[key] = (uint32_t)++model->now;
-  return set_at(model, key, model->now);
+  model->versions[key] = ++model->now;
+  return (Request){key, model->now, model->now, .is_set = true};
 }
 
 Request model_get(const Model *model, uint32_t key) {
-  Request last = set_at(model, key, model->set_at[key]);
-  bool live = last.now && model->now < last.now + last.ttl;
-  return (Request){.word = live ? last.word : 0, .now = model->now, .key = key};
+  Request get = {key, model->now, .version = model->versions[key]};
+  if (model->now - get.version >= model_ttl(model, &get)) get.version = 0;
+  return get;
 }
 
-Plan model_plan(Model *model, Mix mix) {
-  size_t count = mix.sets + mix.gets;
+Plan model_plan(Model *model, Mix mix, size_t count) {
   Plan plan = {resize(NULL, count * sizeof(Request)), count};
-  if (mix.new_keys) {
-    mix.first = model->keys;
-    mix.span = count;
-  }
-  if (!mix.span) mix.span = model->keys;
-  cover_keys(model, mix.first + mix.span);
-
-  Zipf zipf = zipf_create(mix.zipf > 0 ? mix.span : 0, mix.zipf);
+  Zipf zipf = zipf_create(mix.spread == ZIPF ? model->keys : 0, ZIPF_EXPONENT);
+  if (mix.spread == ASCENDING) add_keys(model, count);
   for (size_t i = 0; i < count; i++) {
-    size_t offset = mix.new_keys ? i
-                    : zipf.count ? zipf_draw(&zipf, &model->seed)
-                                 : random_below(&model->seed, mix.span);
-    uint32_t key = (uint32_t)(mix.first + offset);
-    bool is_set = random_below(&model->seed, count - i) < mix.sets;
-    mix.sets -= is_set;
+    uint32_t key = (uint32_t)(mix.spread == ASCENDING ? model->keys - count + i
+                              : mix.spread == ZIPF    ? zipf_draw(&zipf, &model->seed)
+                                                      : random_below(&model->seed, model->keys));
+    bool is_set = random_below(&model->seed, 100) < mix.percent_sets;
     plan.requests[i] = is_set ? model_set(model, key) : model_get(model, key);
   }
   zipf_destroy(&zipf);
   return plan;
 }
 
-void model_check(const Request *get, uint64_t word) {
-  if (word != get->word)
-    fail("wrong answer: key %u at time %lld gave value %llx, not %llx (0 is a miss)", get->key,
-         (long long)get->now, (unsigned long long)word, (unsigned long long)get->word);
+Plan model_plan_fill(Model *model, size_t keys, size_t overwrites) {
+  Plan plan = {resize(NULL, (keys + overwrites) * sizeof(Request)), keys + overwrites};
+  add_keys(model, keys);
+  for (size_t i = 0; i < plan.count; i++)
+    plan.requests[i].key = (uint32_t)(i < keys ? i : random_below(&model->seed, keys));
+  for (size_t i = 0; i < plan.count; i++) {
+    Request *drawn = &plan.requests[i + random_below(&model->seed, plan.count - i)];
+    uint32_t key = drawn->key;
+    drawn->key = plan.requests[i].key;
+    plan.requests[i] = model_set(model, key);
+  }
+  return plan;
 }
 
-void model_destroy(Model *model) {
-  free(model->set_at);
+void request_check(const Request *get, uint64_t word) {
+  if (get->any_version ? word && (uint32_t)word == get->key : word == request_word(get)) return;
+  fail("wrong answer: key %u at time %u gave version %u of key %u, not version %u (0 is a miss)",
+       get->key, get->now, (uint32_t)(word >> 32), (uint32_t)word, get->version);
 }

@@ -7,46 +7,55 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The default lowest ttl, in ticks. The clock ticks once for each set, so no run outlasts it.
+// The clock ticks once for each set, so no run outlasts a ttl of this many ticks, or seconds.
 enum { LONG_TTL = 100000000 };
 
 typedef struct {
-  uint64_t word; // Of the value to set or to expect; 0 is a miss.
-  int64_t now, ttl;
-  uint32_t key;
+  uint32_t key, now;
+  uint32_t version; // The time of the set whose value this writes or expects. 0 is a miss.
   bool is_set;
+  bool any_version; // Another process writes this key, so a get may find any of its values.
 } Request;
-
-// By default, keys are drawn uniformly from all those that the model has.
-typedef struct {
-  size_t sets, gets;
-  size_t first, span; // With a span, keys come from first to first + span - 1.
-  double zipf;        // The exponent, if keys follow Zipf's law.
-  bool new_keys;      // Every key is new, and sorts after the last.
-} Mix;
 
 typedef struct {
   Request *requests; // The caller frees them.
   size_t count;
 } Plan;
 
+typedef enum {
+  UNIFORM,
+  ZIPF,      // The exponent is 0.99.
+  ASCENDING, // Every key is new, and sorts after the last.
+} Spread;
+
 typedef struct {
-  int64_t ttl; // Each set draws its ttl from ttl to 2 * ttl - 1.
-  int64_t now;
+  Spread spread;
+  size_t percent_sets;
+} Mix;
+
+typedef struct {
+  uint32_t ttl; // Each set has a ttl from this to twice this.
+  uint32_t now;
   uint64_t seed;
   size_t keys;
-  uint32_t *set_at; // For each key, the time of its last set, or 0.
+  uint32_t *versions; // For each key, the time of its last set. The model's owner frees them.
 } Model;
 
-// The model then stands as if the plan had been carried out.
-Plan model_plan(Model *model, Mix mix);
+// After planning, the model stands as if the plan had been carried out.
+Plan model_plan(Model *model, Mix mix, size_t count);
 
-// A get of the key at the present.
+// Plans a set of each key of an empty model and some further sets, all in random order.
+Plan model_plan_fill(Model *model, size_t keys, size_t overwrites);
+
+// Plans a get of the key at the present.
 Request model_get(const Model *model, uint32_t key);
 
-// Fails the run unless the word is the one that a get expects.
-void model_check(const Request *get, uint64_t word);
+// The value's word and the ttl follow from the key and the version, so the model need not keep
+// them.
+uint64_t request_word(const Request *request);
+uint32_t model_ttl(const Model *model, const Request *request);
 
-void model_destroy(Model *model);
+// Fails the run unless the get expects the value with this word, or with 0 a miss.
+void request_check(const Request *get, uint64_t word);
 
 #endif

@@ -1,94 +1,83 @@
 #include "query.h"
 
 #include "data.h"
-#include "run.h"
 
-// Of a key's text, up to the last digit of its number.
-enum { PREFIX_BYTES = 7 };
+void check_same_answers(const uint64_t digests[SIDES], const char *sql) {
+  if (digests[OURS] != digests[PEER]) fail("wrong answer: the two sides differ on %s", sql);
+  if (!digests[OURS]) fail("wrong answer: neither side has a row for %s", sql);
+}
 
 typedef struct {
-  const Cache *cache;
-  const Query *query;
-  uint64_t seed, digest;
-} Asker;
+  Pair *pair;
+  Query query;
+  uint64_t seeds[SIDES], digests[SIDES];
+} QueryRace;
 
-static size_t at_least_one(size_t count) {
-  return count ? count : 1;
-}
-
-static void bind_pattern(sqlite3_stmt *statement, size_t key) {
-  char pattern[KEY_BYTES];
-  key_write(pattern, KEY_BYTES, key);
-  pattern[PREFIX_BYTES] = '*';
-  sqlite3_bind_text(statement, 3, pattern, PREFIX_BYTES + 1, SQLITE_TRANSIENT);
-}
-
-static uint64_t call(const Asker *asker, sqlite3_stmt *statement, uint64_t *seed) {
-  const Query *query = asker->query;
-  const Model *model = &asker->cache->model;
-  Request request = {.now = model->now};
-  request.key = (uint32_t)random_below(seed, query->keys ? query->keys : model->keys);
-  if (query->ticks) request.now = query->from + (int64_t)random_below(seed, query->ticks);
-  cache_bind(asker->cache, statement, &request);
-  if (sqlite3_bind_parameter_count(statement) >= 3) bind_pattern(statement, request.key);
+static uint64_t ask(const Cache *cache, sqlite3_stmt *statement, bool past, uint64_t *seed) {
+  Request request = {(uint32_t)random_below(seed, cache->model.keys), .now = cache->model.now};
+  if (past) request.now -= (uint32_t)random_below(seed, request.now);
+  cache_bind(cache, statement, &request);
   return sql_digest(statement);
 }
 
-static double ask(void *subject) {
-  Asker *asker = subject;
-  const Query *query = asker->query;
-  bool ours = asker->cache->side == OURS;
-  size_t calls = at_least_one(query->calls), repeats = ours ? at_least_one(query->repeats) : 1;
-  uint64_t seed = 0, digest = 0;
-
-  double start = seconds_now();
-  sqlite3 *db = query->visit ? cache_visit(asker->cache) : asker->cache->db;
-  sqlite3_stmt *statement = sql_prepare(db, ours ? query->ours : query->plain);
-  for (size_t repeat = 0; repeat < repeats; repeat++) {
-    seed = asker->seed;
-    digest = 0;
-    for (size_t i = 0; i < calls; i++) digest += call(asker, statement, &seed);
+static uint64_t ask_many(const Cache *cache, const char *sql, const Query *query, size_t calls,
+                         uint64_t *seed) {
+  size_t calls_a_connection = query->visit ? 1 : calls;
+  uint64_t digest = 0;
+  for (size_t done = 0; done < calls; done += calls_a_connection) {
+    sqlite3 *db = query->visit ? sql_open(cache->path.text, cache->is_store) : cache->db;
+    sqlite3_stmt *statement = sql_prepare(db, sql);
+    for (size_t i = 0; i < calls_a_connection; i++)
+      digest += ask(cache, statement, query->past, seed);
+    sqlite3_finalize(statement);
+    if (query->visit) sql_close(db);
   }
-  sqlite3_finalize(statement);
-  if (query->visit) sql_close(db);
+  return digest;
+}
+
+// Only the first calls of the store's turn have a counterpart, so its repeats draw on another seed.
+static double query_turn(void *subject, Side side) {
+  QueryRace *state = subject;
+  const Query *query = &state->query;
+  const Cache *cache = &state->pair->side[side];
+  size_t calls = share_of_round(query->calls), extra = side == OURS ? calls * query->repeats : 0;
+  double start = seconds_now();
+  state->digests[side] += ask_many(cache, query->sql[side], query, calls, &state->seeds[side]);
+  ask_many(cache, query->sql[side], query, extra, &(uint64_t){~state->seeds[side]});
+  return (seconds_now() - start) / (double)(calls + extra);
+}
+
+Score query_race(Pair *pair, Query query) {
+  QueryRace state = {pair, .query = query};
+  // An untimed round warms the caches of the connection, the processor and the system.
+  race(query_turn, &state, 1);
+  Score score = race(query_turn, &state, settings.form.rounds);
+  check_same_answers(state.digests, query.sql[OURS]);
+  return score;
+}
+
+typedef struct {
+  Pair *pair;
+  Job job;
+  uint64_t digests[SIDES];
+} JobRace;
+
+static double job_turn(void *subject, Side side) {
+  JobRace *state = subject;
+  const Job *job = &state->job;
+  Cache *cache = &state->pair->side[side];
+  uint32_t now = ++cache->model.now;
+  sql_script(cache->db, job->before[side], now);
+  double start = seconds_now();
+  uint64_t digest = sql_script(cache->db, job->sql[side], now);
   double seconds = seconds_now() - start;
-
-  asker->seed = seed;
-  asker->digest += digest;
-  return seconds / (double)(calls * repeats);
+  state->digests[side] += job->check[side] ? sql_script(cache->db, job->check[side], now) : digest;
+  return seconds;
 }
 
-static double ask_for_memory(void *asker) {
-  int64_t before = sqlite3_memory_used();
-  sqlite3_memory_highwater(true);
-  ask(asker);
-  return (double)(sqlite3_memory_highwater(false) - before);
-}
-
-static Score compare(Pair pair, const Query *query, double (*round)(void *), int rounds) {
-  Asker ours = {.cache = pair.ours, .query = query}, plain = {.cache = pair.plain, .query = query};
-  double medians[SIDES];
-  race_many((Contender[]){{round, &ours}, {round, &plain}}, SIDES, rounds, medians);
-  check_same_answers(ours.digest, plain.digest, query->ours);
-  return (Score){medians[OURS], medians[PLAIN]};
-}
-
-Score race_query(Pair pair, Query query) {
-  return compare(pair, &query, ask, query.takes_long ? long_rounds() : settings.form.rounds);
-}
-
-Score query_peak_memory(Pair pair, Query query) {
-  query.visit = true;
-  return compare(pair, &query, ask_for_memory, 1);
-}
-
-uint64_t query_digest(const Cache *cache, Query query) {
-  Asker asker = {.cache = cache, .query = &query};
-  ask(&asker);
-  return asker.digest;
-}
-
-void check_same_answers(uint64_t ours, uint64_t peer, const char *subject) {
-  if (ours != peer) fail("wrong answer: the two sides disagree on %s", subject);
-  if (!ours) fail("nothing was returned by %s", subject);
+Score job_race(Pair *pair, Job job) {
+  JobRace state = {pair, .job = job};
+  Score score = race(job_turn, &state, job.once ? 1 : settings.form.long_rounds);
+  check_same_answers(state.digests, job.sql[OURS]);
+  return score;
 }

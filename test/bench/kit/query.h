@@ -1,32 +1,42 @@
-// Timed queries whose rows must be the same on both sides.
+// Timed SQL whose answers must be the same on both sides, so both must hold the same keys.
 #ifndef BENCH_QUERY_H
 #define BENCH_QUERY_H
 
-#include "pair.h"
+#include "race.h"
 
-// Each call binds ?1 to a random key, ?2 to a random time, and ?3 to a GLOB pattern for the 16 keys
-// around ?1.
+// A query is one statement that is called many times, with a random key in ?1 and the time in ?2.
 typedef struct {
-  const char *ours, *plain;
-  size_t calls;   // In each round; 0 is 1.
-  size_t repeats; // Of those calls by the store, where they are too quick to time; 0 is 1.
-  size_t keys;    // ?1 is among the first so many keys; 0 is all.
-  int64_t from;   // ?2 is from `from` to `from` + `ticks` - 1;
-  size_t ticks;   // with no ticks, it is the side's present.
-  bool visit;     // Each round opens and closes a connection of its own.
-  bool takes_long;
+  const char *sql[SIDES];
+  size_t calls;   // How many there are in a whole race of the full form.
+  size_t repeats; // The store makes the calls so many more times, if they are too quick to time.
+  bool past;      // The time is a random one of the past, and not the present.
+  bool visit;     // Each call opens and closes a connection of its own.
 } Query;
 
-// The seconds for each call.
-Score race_query(Pair pair, Query query);
+// Gives the seconds for each call.
+Score query_race(Pair *pair, Query query);
 
-// The most that SQLite allocates for a new connection that runs the query once.
-Score query_peak_memory(Pair pair, Query query);
+// A job is a script that runs once in each round, with the present in ?2. The clock moves on
+// between rounds, and the model is not told of the job's writes.
+typedef struct {
+  const char *before[SIDES]; // This is not timed, and may be NULL.
+  const char *sql[SIDES];
+  const char *check[SIDES]; // Its answers are compared. If it is NULL, those of `sql` are.
+  bool once;                // The job leaves nothing for a second round to do.
+} Job;
 
-// The digest of all that one round returns on one side.
-uint64_t query_digest(const Cache *cache, Query query);
+Score job_race(Pair *pair, Job job);
 
-// Fails the run unless two digests are equal, and are of something.
-void check_same_answers(uint64_t ours, uint64_t peer, const char *subject);
+// This check covers every live key.
+#define SAME_CONTENTS                                                                              \
+  .check = {"SELECT key, value, expires FROM cache WHERE now = ?2",                                \
+            "SELECT key, value, expires FROM cache WHERE +expires > ?2"}
+
+// The plain table counts along its covering index.
+#define LIVE_COUNT                                                                                 \
+  .sql = {"SELECT ttl_count(?2, 'cache')", "SELECT count(*) FROM cache WHERE expires > ?2"}
+
+// Fails the run unless the two digests are equal, and are of something.
+void check_same_answers(const uint64_t digests[SIDES], const char *sql);
 
 #endif

@@ -1,41 +1,20 @@
-// Timing. Contenders take turns, so that a busy moment on the machine falls on all of them.
+// Timing. The sides take turns, so that a busy moment on the machine falls on both.
 #ifndef BENCH_RACE_H
 #define BENCH_RACE_H
 
-#include <stddef.h>
+#include "cache.h"
 
-// Two figures of which the lower is the better.
 typedef struct {
-  double ours, peer;
+  double side[SIDES];
 } Score;
 
-typedef struct {
-  double *values;
-  size_t count;
-} Samples;
+// A turn times the part of its work that counts, checks its answers, and gives the seconds.
+typedef double Turn(void *subject, Side side);
 
-double seconds_now(void);
+// Gives the mean of each side's turns. A median would leave out a store's rarer merges.
+Score race(Turn *turn, void *subject, int rounds);
 
-void samples_add(Samples *samples, double value);
-
-// The value at a fraction of the sorted samples: 0.5 is the median and 1 the worst.
-double samples_quantile(Samples *samples, double fraction);
-
-void samples_destroy(Samples *samples);
-
-// Also destroys the samples.
-double samples_take_median(Samples *samples);
-
-// A round times the part of its work that counts, checks its answers, and returns the seconds.
-typedef struct {
-  double (*round)(void *subject);
-  void *subject;
-} Contender;
-
-// Jobs that take seconds each get fewer rounds.
-int long_rounds(void);
-
-void race_many(const Contender *contenders, size_t count, int rounds, double *medians);
-Score race(Contender ours, Contender peer);
+// Gives one round's part of a count for a whole race of the full form. It is at least 1.
+size_t share_of_round(size_t full);
 
 #endif

@@ -1,33 +1,21 @@
-// The results: on the terminal as they come, and in NAME.md and NAME.svg.
+// Prints results as they come, and gathers those of the running section in a table.
 #ifndef BENCH_REPORT_H
 #define BENCH_REPORT_H
 
-#include "race.h"
-#include "text.h"
+#include "table.h"
 
-#include <stdbool.h>
+// These name the cell that is measured next. They give false if the variable COLUMN or ROW is set
+// to text that the name does not contain, and the caller then skips the work.
+bool column(Text name);
+bool row(const char *name);
 
-typedef struct {
-  Score score;
-  Unit unit;
-  const char *peer; // NULL is the plain table.
-  double goal;      // The least that the peer's figure over ours should be.
-  double limit;     // The most that our figure should be.
-  bool headline;    // Drawn in the chart.
-} Row;
+// Fills the cell that was named last.
+void report(Score score, Unit unit);
 
-// Creates the files in the working directory, which may change afterwards.
-void report_open(const char *name);
+// Fills another row of the column, with a figure that came out of the same work.
+void report_also(const char *name, Score score, Unit unit);
 
-void report_section(const char *title, const char *method, const char *position);
-void report(Row row, const char *format, ...) PRINTF_LIKE(2);
-
-// Says why a section or a part of it did not run.
-void report_skip(const char *reason);
-
-void report_close(void);
-
-// A line on the terminal that the next one replaces.
-void progress(const char *format, ...) PRINTF_LIKE(1);
+// Gives the table so far, and starts an empty one.
+Table report_take_table(void);
 
 #endif

@@ -32,11 +32,18 @@ void sql_close(sqlite3 *db) {
 
 void sql_remove(const char *path) {
   static const char *const SUFFIXES[] = {"", "-wal", "-shm", NULL};
-  for (const char *const *suffix = SUFFIXES; *suffix; suffix++) {
-    char *name = sqlite3_mprintf("%s%s", path, *suffix);
-    remove(name);
-    sqlite3_free(name);
-  }
+  for (const char *const *suffix = SUFFIXES; *suffix; suffix++)
+    remove(text_of("%s%s", path, *suffix).text);
+}
+
+void sql_copy(const char *from, const char *to) {
+  sql_remove(to);
+  sqlite3 *source = sql_open(from, false), *copy = sql_open(to, false);
+  sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
+  if (!backup || sqlite3_backup_step(backup, -1) != SQLITE_DONE) fail("cannot copy %s", from);
+  check(copy, sqlite3_backup_finish(backup), to);
+  sql_close(source);
+  sql_close(copy);
 }
 
 void sql_exec(sqlite3 *db, const char *format, ...) {
@@ -46,17 +53,6 @@ void sql_exec(sqlite3 *db, const char *format, ...) {
   va_end(arguments);
   check(db, sqlite3_exec(db, sql, NULL, NULL, NULL), sql);
   sqlite3_free(sql);
-}
-
-void sql_exec_with(sqlite3 *db, const char *script, int64_t number) {
-  while (*script) {
-    sqlite3_stmt *statement;
-    const char *sql = script;
-    check(db, sqlite3_prepare_v2(db, sql, -1, &statement, &script), sql);
-    if (sqlite3_bind_parameter_count(statement)) sqlite3_bind_int64(statement, 1, number);
-    sql_digest(statement);
-    sqlite3_finalize(statement);
-  }
 }
 
 sqlite3_stmt *sql_prepare(sqlite3 *db, const char *sql) {
@@ -105,5 +101,18 @@ uint64_t sql_digest(sqlite3_stmt *statement) {
     digest += row;
   }
   sql_reset(statement);
+  return digest;
+}
+
+uint64_t sql_script(sqlite3 *db, const char *script, int64_t time) {
+  uint64_t digest = 0;
+  while (script && *script) {
+    sqlite3_stmt *statement;
+    const char *sql = script;
+    check(db, sqlite3_prepare_v2(db, sql, -1, &statement, &script), sql);
+    if (sqlite3_bind_parameter_count(statement)) sqlite3_bind_int64(statement, 2, time);
+    digest += sql_digest(statement);
+    sqlite3_finalize(statement);
+  }
   return digest;
 }
