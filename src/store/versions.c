@@ -50,8 +50,7 @@ static TtlStatus pull_back_along(TtlStore *store, TableCursor *cursor, const Ttl
 
 static TtlStatus pull_back_past(TtlStore *store, const TtlValue *key) {
   const Header *header = &store->state.header;
-  bool has_past = store_options(store)->history || backups_count(store);
-  if (header->clock >= header->high_water || !has_past) return TTL_OK;
+  if (header->clock >= header->high_water) return TTL_OK;
   TableCursor *cursor = store->table->methods->open_cursor(store->table);
   TtlStatus status = cursor ? pull_back_along(store, cursor, key) : TTL_NO_MEMORY;
   table_close_cursor(cursor);
