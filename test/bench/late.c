@@ -58,5 +58,5 @@ void section_late(void) {
   sql_script(db, MAKE_EVENTS, (int64_t)LARGE);
   events.right_answers = sql_script(db, RIGHT_ANSWERS, 0);
   sql_close(db);
-  report(race(load_events, &events, settings.form.long_rounds), SECONDS);
+  report(race(load_events, &events, 1), SECONDS);
 }

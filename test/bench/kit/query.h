@@ -22,7 +22,7 @@ typedef struct {
   const char *before[SIDES]; // This is not timed, and may be NULL.
   const char *sql[SIDES];
   const char *check[SIDES]; // Its answers are compared. If it is NULL, those of `sql` are.
-  bool once;                // The job leaves nothing for a second round to do.
+  bool once;                // A second round would take too long, or have nothing to do.
 } Job;
 
 Score job_race(Pair *pair, Job job);
