@@ -130,6 +130,7 @@ static TtlStatus storage_fetch(void *context, int64_t id, uint8_t *body, size_t 
   return fetch.is_copied ? TTL_OK : TTL_CORRUPT;
 }
 
+/* Unlike REPLACE, an upsert overwrites a row of the same size in its own pages. */
 static TtlStatus storage_put(void *context, const TtlRow *row) {
   StoreHandle *handle = context;
   TTL_ASSERT(handle->state.access == ACCESS_LOCKED);
@@ -138,8 +139,9 @@ static TtlStatus storage_put(void *context, const TtlRow *row) {
   if (!*put) statement_set_close_hook(handle->connection);
   TRY(storage_status(
       handle, statement_prepare(handle->connection, put,
-                                "REPLACE INTO " SHADOW_TABLE
-                                "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?, ?, ?)",
+                                "INSERT INTO " SHADOW_TABLE
+                                "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?1, ?2, ?3) "
+                                "ON CONFLICT(ttlstore_id) DO UPDATE SET ttlstore_sum = ?2, ttlstore_body = ?3",
                                 handle->schema, handle->name)));
   sqlite3 *db = handle->connection->db;
   sqlite3_int64 rowid = sqlite3_last_insert_rowid(db), changes = sqlite3_total_changes64(db);
@@ -153,7 +155,7 @@ static TtlStatus storage_put(void *context, const TtlRow *row) {
                  ? error_from_sqlite(handle->connection)
                  : statement_run(handle->connection, *put);
   sqlite3_bind_null(*put, 3);
-  if (!code && sqlite3_last_insert_rowid(db) != row->id) {
+  if (!code && (row->appends ? sqlite3_last_insert_rowid(db) != row->id : !sqlite3_changes(db))) {
     code = error_raise(handle->connection, SQLITE_CORRUPT_VTAB,
                        "something else has changed the table '%q_" SHADOW_SUFFIX "'", handle->name);
   }
