@@ -10,6 +10,7 @@
 /* The hand takes neighbouring slots in stretches, and then jumps. Going straight round would leave
  * the table empty behind it and crowded ahead. */
 #define HAND_STRETCH 8
+#define ADMITTED_ONE_IN 13 /* a prime, so that a loop over a few keys takes turns */
 
 TtlCache *cache_open(const TtlHost *host) {
   TtlCache *cache = allocate_zeroed(host, sizeof *cache);
@@ -114,6 +115,15 @@ static void cache_heed_host(TtlCache *cache) {
   cache->unchecked = 0;
 }
 
+static bool cache_is_too_large(const TtlCache *cache, size_t size) {
+  return size > cache->allowed / 4;
+}
+
+bool cache_admits(TtlCache *cache, size_t size) {
+  if (cache_is_too_large(cache, size)) return false;
+  return cache_total(cache) + size <= cache->allowed || ++cache->offers % ADMITTED_ONE_IN == 0;
+}
+
 void *cache_new_item(CacheOwner *owner, size_t size) {
   CacheItem *item = size <= UINT32_MAX ? owner->cache->host.resize(NULL, size) : NULL;
   if (item) *item = (CacheItem){owner, (uint32_t)size, 1};
@@ -129,7 +139,7 @@ void cache_insert(CacheItem *item, CachedKind kind, uint32_t hash, uint8_t credi
   size_t cost = cache_cost(item);
   cache->unchecked += cost;
   if (cache->unchecked >= BYTES_BETWEEN_CHECKS) cache_heed_host(cache);
-  if (cost > cache->allowed / 4) return;
+  if (cache_is_too_large(cache, cost)) return;
   cache_trim(cache, cache->allowed - cost);
   if (cache_is_crowded(cache)) {
     /* For a moment both tables are in memory, and that counts against the limit too. */
@@ -145,9 +155,14 @@ void cache_insert(CacheItem *item, CachedKind kind, uint32_t hash, uint8_t credi
   cache->count++;
 }
 
-void cache_forget_key(CacheOwner *owner, uint32_t hash) {
-  for (CacheSlot *slot; (slot = cache_probe(owner, CACHED_KEY, hash, NULL));)
+void cache_forget(CacheOwner *owner, CachedKind kind, uint32_t hash) {
+  for (CacheSlot *slot; (slot = cache_probe(owner, kind, hash, NULL));)
     cache_remove(owner->cache, slot);
+}
+
+void cache_forget_key(CacheOwner *owner, uint32_t hash) {
+  cache_forget(owner, CACHED_KEY, hash);
+  cache_forget(owner, CACHED_VALUE, hash);
 }
 
 void cache_forget_all(CacheOwner *owner) {

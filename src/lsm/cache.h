@@ -1,5 +1,6 @@
 /*
- * The cache that a connection's stores share: hot keys and blocks, under one limit of bytes.
+ * The cache that a connection's stores share: hot keys, large values and blocks, under one limit of
+ * bytes.
  *
  * It may forget anything at any time, and nothing fails because it has no room. An item has credit,
  * which each hit adds to. To make room, a hand goes round taking credit, and evicts those with
@@ -24,7 +25,7 @@ typedef struct {
   uint32_t size, references;
 } CacheItem;
 
-typedef enum { CACHED_KEY, CACHED_BLOCK } CachedKind;
+typedef enum { CACHED_KEY, CACHED_VALUE, CACHED_BLOCK } CachedKind;
 
 typedef struct {
   CacheItem *item;
@@ -41,6 +42,7 @@ struct TtlCache {
   size_t capacity, count, hand;
   size_t limit, bytes;
   size_t allowed;   /* the limit, or less while the host is short of memory */
+  size_t offers;    /* to cache_admits(), while full */
   size_t unchecked; /* bytes added since the host was last asked about that */
 };
 
@@ -48,6 +50,9 @@ TtlCache *cache_open(const TtlHost *host);
 void cache_close(TtlCache *cache);
 void cache_set_limit(TtlCache *cache, size_t limit);
 
+/* Whether to make a copy that is costly. A full cache takes only a few, so that it changes slowly
+ * under values that are read once, while one that is read often soon gets in. */
+bool cache_admits(TtlCache *cache, size_t size);
 /* An item of `size` bytes with one reference, or NULL. It is not yet in the cache. */
 void *cache_new_item(CacheOwner *owner, size_t size);
 /* Accepts NULL. */
@@ -55,7 +60,9 @@ void cache_release(CacheItem *item);
 /* Takes a reference of its own, if it finds room. */
 void cache_insert(CacheItem *item, CachedKind kind, uint32_t hash, uint8_t credit);
 void cache_remove(TtlCache *cache, CacheSlot *slot);
-/* Removes the owner's keys that have this hash. */
+/* Removes the owner's items of one kind that have this hash. */
+void cache_forget(CacheOwner *owner, CachedKind kind, uint32_t hash);
+/* The same for keys and their large values. */
 void cache_forget_key(CacheOwner *owner, uint32_t hash);
 void cache_forget_all(CacheOwner *owner);
 

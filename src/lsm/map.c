@@ -69,6 +69,7 @@ static void cache_key(Map *map, uint32_t hash, const Entry *entry) {
 
 static void update_cached_key(Map *map, const Entry *entry) {
   uint32_t hash = storage_hash(&map->storage, entry->key);
+  cache_forget(&map->storage.cached, CACHED_VALUE, hash);
   CacheSlot *slot = find_cached_key(map, hash, &(Entry){.key = entry->key});
   size_t size = cached_key_size(entry);
   if (slot && entry->exists && size <= slot->item->size && size + 32 >= slot->item->size) {
@@ -124,6 +125,36 @@ TtlStatus map_put(Map *map, const Entry *entry) {
   TRY(write_buffer_add(&map->buffer, map->storage.host, entry));
   if (map->phase == MAP_CURRENT) map->phase = MAP_CHANGED;
   if (map->storage.stem_length(entry->key) == entry->key.size) update_cached_key(map, entry);
+  return TTL_OK;
+}
+
+/* ---- Large values ---- */
+
+typedef struct {
+  CacheItem item;
+  int64_t id;
+  uint8_t body[];
+} CachedValue;
+
+TtlStatus map_fetch(Map *map, Slice key, int64_t id, uint8_t *body, size_t size) {
+  CacheOwner *owner = &map->storage.cached;
+  uint32_t hash = storage_hash(&map->storage, key);
+  size_t item_size = sizeof(CachedValue) + size;
+  for (CacheSlot *slot = NULL; (slot = cache_probe(owner, CACHED_VALUE, hash, slot));) {
+    const CachedValue *cached = (const CachedValue *)slot->item;
+    if (cached->id != id || cached->item.size != item_size) continue;
+    cache_note_hit(slot);
+    memcpy(body, cached->body, size);
+    return TTL_OK;
+  }
+  TRY(rows_fetch(map->storage.rows, id, body, size));
+  CachedValue *cached =
+      cache_admits(owner->cache, item_size) ? cache_new_item(owner, item_size) : NULL;
+  if (!cached) return TTL_OK;
+  cached->id = id;
+  memcpy(cached->body, body, size);
+  cache_insert(&cached->item, CACHED_VALUE, hash, 0);
+  cache_release(&cached->item);
   return TTL_OK;
 }
 

@@ -23,6 +23,9 @@ size_t map_memory(const Map *map);
 /* Looks up a key that has a stem. `value` is valid until the next call on any map of the cache.
  * With `remember`, the answer is worth caching. */
 TtlStatus map_get(Map *map, Slice key, bool remember, Slice *value, bool *exists);
+/* Copies a row of `size` bytes that belongs to a key, and caches it until the key changes. No other
+ * key may have a row of that id meanwhile. */
+TtlStatus map_fetch(Map *map, Slice key, int64_t id, uint8_t *body, size_t size);
 /* `entry->existed` must be the truth, or every count is wrong from then on. */
 TtlStatus map_put(Map *map, const Entry *entry);
 

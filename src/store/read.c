@@ -14,7 +14,7 @@ TtlStatus ttl_get(TtlStore *store, const TtlValue *key, const TtlWhen *when, boo
   TRY(view_at(store, when, &view));
   TRY(is_use ? view_look_up(store, &view, &normal, &found)
              : view_find(store, &view, &normal, true, &found));
-  return found.exists ? version_fetch_value(store, &found.record, result) : TTL_OK;
+  return found.exists ? version_fetch_hot_value(store, &found.record, result) : TTL_OK;
 }
 
 TtlStatus ttl_count(TtlStore *store, const TtlWhen *when, int64_t *count) {

@@ -352,8 +352,10 @@ static bool holds_value(const TtlScan *scan) {
 
 TtlStatus ttl_scan_value(TtlScan *scan, TtlResult *result) {
   const Table *table = scan->store->table;
-  if (holds_value(scan) || (scan->table == table && scan->changes == table->changes))
-    return version_fetch_value(scan->store, &scan->record, result);
+  bool is_fresh = scan->table == table && scan->changes == table->changes;
+  if (is_fresh && scan->stage == STAGE_LOOKUP)
+    return version_fetch_hot_value(scan->store, &scan->record, result);
+  if (is_fresh || holds_value(scan)) return version_fetch_value(scan->store, &scan->record, result);
   Found found;
   *result = (TtlResult){0};
   TRY(find_again(scan, &found));

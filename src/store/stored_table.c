@@ -153,6 +153,15 @@ static TtlStatus stored_find(Table *base, const TtlValue *key, Kind kind, bool i
   return keep_found(table, key, &found->record);
 }
 
+TtlStatus stored_table_fetch(Table *base, const Record *record, uint8_t *bytes) {
+  StoredTable *table = as_stored(base);
+  Slice map_key;
+  TTL_ASSERT(record->external && record_is_current(record));
+  TRY(make_map_key(table, SECTION_CURRENT, &(Place){.key = record->key}, &map_key));
+  return map_fetch(table->map, map_key, ROW_VALUES + record_value_seq(record), bytes,
+                   record->value.size);
+}
+
 static TtlStatus find_beside(StoredTable *table, Kind kind, const Place *place, bool after,
                              Found *found) {
   Seek seek = {kind == KIND_RENEW_MARK ? RENEWS_BY_KEY : PAST_BY_KEY, !after, place, after, true};

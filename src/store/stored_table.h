@@ -11,6 +11,9 @@ Table *stored_table_open(const TtlHost *host, State *state, Rows *rows, TtlCache
 void stored_table_close(Table *table);
 Map *stored_table_map(const Table *table);
 
+/* Copies the large value of a current version through the cache. */
+TtlStatus stored_table_fetch(Table *table, const Record *record, uint8_t *bytes);
+
 /* Adds the index entries of a record that is already in its home. */
 TtlStatus stored_table_index(Table *table, const Record *record);
 

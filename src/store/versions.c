@@ -2,8 +2,10 @@
 
 #include "store/backup.h"
 #include "store/retention.h"
+#include "store/stored_table.h"
 
-TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *result) {
+static TtlStatus fetch_value(TtlStore *store, const Record *record, bool caches,
+                             TtlResult *result) {
   *result = (TtlResult){.value = record->value};
   if (!record->external) return TTL_OK;
   uint8_t *bytes = store->host.resize(NULL, record->value.size + 1);
@@ -13,10 +15,20 @@ TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *
     TRY(rows_verify(&store->rows, row, record->value.size));
     return TTL_NO_MEMORY;
   }
-  TtlStatus status = rows_fetch(&store->rows, row, bytes, record->value.size);
+  TtlStatus status = caches ? stored_table_fetch(store->table, record, bytes)
+                            : rows_fetch(&store->rows, row, bytes, record->value.size);
   if (status) store->host.release(bytes);
   result->value.bytes = result->owned = status ? NULL : bytes;
   return status;
+}
+
+TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *result) {
+  return fetch_value(store, record, false, result);
+}
+
+TtlStatus version_fetch_hot_value(TtlStore *store, const Record *record, TtlResult *result) {
+  bool caches = record->external && store->storage == STORAGE_CURRENT && record_is_current(record);
+  return fetch_value(store, record, caches, result);
 }
 
 TtlStatus version_own_value(TtlStore *store, TtlResult *result) {

@@ -7,6 +7,8 @@
 
 /* A record's value, from its own row if it has one. */
 TtlStatus version_fetch_value(TtlStore *store, const Record *record, TtlResult *result);
+/* The same for a record that was just looked up by its key, whose value is worth caching. */
+TtlStatus version_fetch_hot_value(TtlStore *store, const Record *record, TtlResult *result);
 /* Copies the bytes of such a value, unless the result owns them already. */
 TtlStatus version_own_value(TtlStore *store, TtlResult *result);
 
