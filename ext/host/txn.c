@@ -37,7 +37,6 @@ void txn_withdraw(StoreHandle *handle, const void *table) {
   if (handle->owner != table) return;
   ttl_abandon(handle->store);
   txn_end(handle);
-  txn_note_rollback(handle);
 }
 
 /* Savepoints that the engine's own SQL opens are over before it returns, so it is not told. */
@@ -46,7 +45,6 @@ static bool txn_hears_savepoints(const StoreHandle *handle, const void *table) {
 }
 
 int txn_savepoint(StoreHandle *handle, const void *table, int level) {
-  TRY(txn_join_late(handle, table));
   if (!txn_hears_savepoints(handle, table)) return SQLITE_OK;
   return handle_check(handle, ttl_savepoint(handle->store, level));
 }
@@ -76,7 +74,6 @@ void txn_commit(StoreHandle *handle, const void *table) {
 static void txn_undo(StoreHandle *handle) {
   ttl_rollback(handle->store);
   txn_end(handle);
-  txn_note_rollback(handle);
 }
 
 void txn_rollback(StoreHandle *handle, const void *table) {

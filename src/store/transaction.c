@@ -89,10 +89,9 @@ TtlStatus ttl_savepoint(TtlStore *store, int level) {
 
 void ttl_rollback_to(TtlStore *store, int level) {
   ttl_release(store, level + 1);
-  Savepoint *top = top_savepoint(store);
+  const Savepoint *top = top_savepoint(store);
   if (!top || top->level == ABANDONED || !top->is_taken) return;
   return_to_checkpoint(store, &top->checkpoint);
-  top->is_taken = false;
 }
 
 void ttl_commit(TtlStore *store) {
