@@ -87,6 +87,9 @@ static void measure_values(size_t bytes) {
   race_drill(&pair, GET, (Drill){.requests = {gets, gets}});
   race_drill(&pair, "set, batched",
              (Drill){ALL_SETS, .requests = {2 * keys, keys / 2}, .batch = scaled(batch)});
+  sql_exec(pair.side[OURS].db, "SELECT ttl_cache_size('256MB')");
+  drill_warm(&pair);
+  race_drill(&pair, GET ", 256 MB cache", (Drill){.requests = {gets, gets}});
   pair_destroy(&pair);
 }
 
