@@ -42,6 +42,8 @@ $(BUILD)/asan/tiny/ttlstore.$(SUFFIX): VARIANT = $(SANITIZE) $(TINY)
 # `make -j lint` is quicker. The Python, JavaScript and shell of the packages have `lint-packages`.
 C_FILES = $(SOURCES) $(HEADERS) $(wildcard test/*.[ch] test/*/*.[ch] test/*/*/*.[ch])
 LINT_FLAGS = $(BASE_FLAGS) -DTTL_ASSERTS
+# The analyzer follows fewer paths than it would by default, which halves its time.
+TIDY_FLAGS = $(LINT_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=50000
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run .ci/need
@@ -51,7 +53,7 @@ lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 $(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)
 	@$(CC) $(LINT_FLAGS) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
 clean:

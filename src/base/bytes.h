@@ -34,6 +34,7 @@ static inline TtlStatus buffer_reserve(Buffer *buffer, const TtlHost *host, size
 static inline TtlStatus buffer_set(Buffer *buffer, const TtlHost *host, Slice slice) {
   buffer->size = 0;
   TRY(buffer_reserve(buffer, host, slice.size + 1));
+  TTL_ASSERT(buffer->data);
   if (slice.size) memcpy(buffer->data, slice.bytes, slice.size);
   buffer->size = slice.size;
   return TTL_OK;
@@ -103,7 +104,7 @@ static inline int slice_compare(Slice a, Slice b) {
 }
 
 static inline bool slice_equal(Slice a, Slice b) {
-  return a.size == b.size && !slice_compare(a, b);
+  return a.size == b.size && (!a.size || !slice_compare(a, b));
 }
 
 static inline bool slice_starts_with(Slice slice, Slice prefix) {

@@ -166,6 +166,7 @@ static TtlStatus seek_first_row(TtlScan *scan) {
 
 static TtlStatus find_place(TtlScan *scan) {
   TtlStore *store = scan->store;
+  TTL_ASSERT(store->table);
   /* Once its own writes have moved a manual clock on, a scan goes on in history. */
   if (scan->view.kind == VIEW_PRESENT && !store_options(store)->wall_clock && !scan->is_history &&
       scan->view.time < store->state.header.clock) {
