@@ -69,6 +69,20 @@ static TtlStatus let_history_follow(const TtlStore *store, TtlOptions *options) 
   return TTL_OK;
 }
 
+static TtlStatus list_start(void *table, const Found *found) {
+  Record listed = found->record;
+  if (listed.start_listed || !record_is_version(&listed)) return TTL_OK;
+  listed.start_listed = true;
+  return table_replace(table, found, &listed, false);
+}
+
+/* With no history, a durable store does not index when versions start. Once it keeps history, a
+ * wall clock that steps back lets a count name a time before they did. */
+static TtlStatus list_all_starts(Table *table) {
+  TRY(table->methods->visit_all(table, ALL_CURRENT, list_start, table));
+  return table->methods->visit_all(table, ALL_PAST, list_start, table);
+}
+
 TtlStatus op_configure(Write *write) {
   TtlStore *store = write->store;
   TtlOptions options = *write->request->options;
@@ -87,6 +101,9 @@ TtlStatus op_configure(Write *write) {
   store->state.catalog.options = options;
   store_note_catalog_change(store);
   if (options.history != before.history) store->table->methods->recall(store->table);
+  bool gains_history = options.history != TTL_HISTORY_NONE && before.history == TTL_HISTORY_NONE;
+  if (gains_history && options.wall_clock && store_is_durable(store))
+    TRY(list_all_starts(store->table));
   bool gains_limit = options_limit_size(&options) && !options_limit_size(&before);
   return gains_limit ? store->table->methods->track_use(store->table) : TTL_OK;
 }

@@ -4,15 +4,22 @@
 #include "store/reclaim.h"
 #include "store/versions.h"
 
+/* The first time from `time` on that no backup has. Backups are mostly in order of time, so one
+ * pass steps over a whole row of them. */
+static int64_t first_free_time(const TtlStore *store, int64_t time) {
+  for (int64_t tried = NEVER; tried != time;) {
+    tried = time;
+    for (size_t i = 0; i < backups_count(store); i++) time += backups_all(store)[i].time == time;
+  }
+  return time;
+}
+
 TtlStatus op_backup(Write *write) {
   TtlStore *store = write->store;
   bool is_wall = store_options(store)->wall_clock;
-  View present = view_of_present(store->state.header.clock);
   /* After a step back, the wall clock can come to a backup's time again. */
-  for (const Backup *other;
-       is_wall && (other = backups_at(store, present.time)) && other->time == present.time;) {
-    store->state.header.clock = ++present.time;
-  }
+  if (is_wall) store->state.header.clock = first_free_time(store, store->state.header.clock);
+  View present = view_of_present(store->state.header.clock);
   Backup backup = {.time = present.time, .seq = store_next_seq(store), .alias = present.time};
   TRY(view_count(store, &present, &backup.keys));
   TRY(backups_add(store, backup));

@@ -286,9 +286,9 @@ static TtlStatus stored_replace(Table *base, const Found *found, const Record *g
     bool is_ranked = options_limit_size(options) && order_has(CURRENT_BY_KEY, record);
     record->used_seq = is_ranked ? max64(record->used_seq, record_written_seq(record)) : 0;
     /* With no history, no count asks about a time before the version started. */
-    record->start_listed =
-        record_is_version(record) &&
-        (old && old->seq == record->seq ? old->start_listed : options->history != TTL_HISTORY_NONE);
+    bool is_listed = old && old->seq == record->seq ? old->start_listed || given->start_listed
+                                                    : options->history != TTL_HISTORY_NONE;
+    record->start_listed = record_is_version(record) && is_listed;
   }
   TRY(move_large_value(table, old, record));
   TRY(move_record(table, old, record, is_outdated));
