@@ -1,3 +1,4 @@
+/* Growing and freeing buffers through the host's allocator. */
 #include "base/bytes.h"
 
 TtlStatus buffer_grow(Buffer *buffer, const TtlHost *host, size_t extra) {

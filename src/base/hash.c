@@ -1,3 +1,4 @@
+/* Checksums and keyed hashes, which both come from xxHash. */
 #include "base/hash.h"
 
 #define XXH_INLINE_ALL

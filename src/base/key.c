@@ -1,3 +1,4 @@
+/* Comparing and hashing keys, and encoding them as bytes that sort as SQLite sorts the keys. */
 #include "base/key.h"
 
 #define TWO_TO_63 9223372036854775808.0

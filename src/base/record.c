@@ -1,3 +1,4 @@
+/* Encoding a record as bytes, and decoding bytes that may be damaged. */
 #include "base/record.h"
 
 /* The first byte is kind | reason << 2 | flags, and the second key type | value type << 3 | flags.
@@ -12,7 +13,8 @@ static int64_t usual_live_through(const Record *record) {
 }
 
 static uint8_t *put_extras(uint8_t *out, const Record *record) {
-  *out++ = (uint8_t)(record->tag.type | (record->renewed_seq ? FLAG_RENEWED : 0) | (record->value_seq ? FLAG_VALUE_SEQ : 0));
+  *out++ = (uint8_t)(record->tag.type | (record->renewed_seq ? FLAG_RENEWED : 0) |
+                     (record->value_seq ? FLAG_VALUE_SEQ : 0));
   if (record->tag.type) out = put_varint(out, record->tag.size);
   if (record->value_seq) out = put_varint(out, (uint64_t)record->value_seq);
   if (!record->renewed_seq) return out;

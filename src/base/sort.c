@@ -1,3 +1,4 @@
+/* Sorting items by their 128 bits, and then breaking the ties among them. */
 #include "base/sort.h"
 
 #define FEW_ITEMS 32

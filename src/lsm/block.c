@@ -1,3 +1,4 @@
+/* Parsing a block from its row, and keeping blocks in the cache. */
 #include "lsm/block.h"
 
 static TtlStatus refuse_block(const Storage *storage) {

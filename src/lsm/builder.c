@@ -1,3 +1,4 @@
+/* Packing sorted entries into blocks, and building the index and filters above them. */
 #include "lsm/builder.h"
 
 #include "lsm/filter.h"

@@ -1,3 +1,4 @@
+/* The cache's hash table, and its eviction by the CLOCK algorithm. */
 #include "lsm/cache.h"
 
 #include "lsm/tuning.h"
@@ -28,6 +29,7 @@ void cache_close(TtlCache *cache) {
 }
 
 void cache_release(CacheItem *item) {
+  TTL_ASSERT(!item || item->references);
   if (item && !--item->references) item->owner->cache->host.release(item);
 }
 
@@ -41,6 +43,7 @@ static size_t cache_after(const TtlCache *cache, size_t at) {
 
 void cache_remove(TtlCache *cache, CacheSlot *slot) {
   CacheItem *item = slot->item;
+  TTL_ASSERT(item && item->owner->bytes >= cache_cost(item));
   item->owner->bytes -= cache_cost(item);
   cache->bytes -= cache_cost(item);
   cache->count--;
@@ -57,6 +60,7 @@ void cache_remove(TtlCache *cache, CacheSlot *slot) {
 }
 
 static void cache_place(TtlCache *cache, CacheSlot slot) {
+  TTL_ASSERT(cache->count < cache->capacity);
   size_t at = cache_home(cache, slot.hash);
   while (cache->slots[at].item) at = cache_after(cache, at);
   cache->slots[at] = slot;

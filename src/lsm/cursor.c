@@ -1,3 +1,4 @@
+/* A map's cursor: a merger that hides deleted keys, and finds its place again after a change. */
 #include "lsm/cursor.h"
 
 #include "lsm/map_state.h"
@@ -39,6 +40,7 @@ static bool is_still_to_come(const MapCursor *cursor, Slice key) {
 
 TtlStatus map_cursor_seek(MapCursor *cursor, Map *map, Slice gap, size_t prefix_size,
                           bool descending) {
+  TTL_ASSERT(prefix_size <= gap.size && (!cursor->map || cursor->map == map));
   const TtlHost *host = map->storage.host;
   Slice prefix = {gap.bytes, prefix_size};
   bool is_ahead = cursor->is_placed && descending == cursor->merger.descending &&

@@ -18,12 +18,13 @@ typedef struct {
   Buffer prefix; /* it ends with the keys that start with this */
   bool by_stem;  /* the prefix is a stem */
   uint32_t stem_hash;
-  Buffer gap;      /* the keys still to come are at or after this, or if descending before it */
-  bool is_placed;  /* the merger is at the gap, given that the three below are unchanged */
-  uint64_t layout; /* of the map, */
-  uint64_t sorts;  /* of its write buffer, */
-  const uint8_t *buffered; /* and that buffer's address */
-  Buffer copy;             /* the last key and value given */
+  Buffer gap; /* the keys still to come are at or after this, or if descending before it */
+  /* Whether the merger was put at the gap. It is still there while the map's `layout`, its write
+   * buffer's `sorts` and the address of that buffer's bytes equal these copies. */
+  bool is_placed;
+  uint64_t layout, sorts;
+  const uint8_t *buffered;
+  Buffer copy; /* the last key and value given */
 } MapCursor;
 
 void map_cursor_free(MapCursor *cursor);

@@ -1,3 +1,4 @@
+/* Writing the log, and replaying it into the write buffer to catch up with storage. */
 #include "lsm/log.h"
 
 #include "lsm/map_state.h"
@@ -42,7 +43,7 @@ static int64_t change_list_row(int64_t flush) {
 }
 
 static TtlStatus write_change_list(Map *map, uint64_t sum_before) {
-  /* No entry is smaller than its hash would be. */
+  /* An entry takes at least two bytes, and its hash four. The last put_fixed() overshoots. */
   TRY(buffer_reserve(&map->row, map->storage.host, 24 + 2 * map->buffer.bytes.size));
   uint8_t *out = put_fixed(put_fixed(map->row.data, sum_before), map->manifest.sum);
   Reader reader = write_buffer_reader(&map->buffer, 0);
@@ -255,6 +256,7 @@ static TtlStatus restart_log(Map *map, bool compact) {
 }
 
 TtlStatus log_commit(Map *map, Slice header, bool compact) {
+  TTL_ASSERT(map->phase != MAP_UNREAD);
   compact = compact && (map->buffer.bytes.size || manifest_count(&map->manifest) > 1);
   bool restarts = compact || map->phase == MAP_SPILLED ||
                   map->buffer.bytes.size + map->log_overhead / 2 >= WRITE_BUFFER_BYTES;

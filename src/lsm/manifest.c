@@ -1,3 +1,4 @@
+/* Editing the list of runs in memory, and writing and parsing its row. */
 #include "lsm/manifest.h"
 
 /* Far beyond any real total, and far enough from overflow that damaged ones can be added up. */
@@ -22,6 +23,7 @@ TtlStatus manifest_set_boundary(Manifest *manifest, const Storage *storage, size
 }
 
 void manifest_remove(Manifest *manifest, const Storage *storage, size_t first, size_t count) {
+  TTL_ASSERT(first + count <= manifest_count(manifest));
   if (!count) return;
   Run *runs = manifest_run(manifest, first);
   for (size_t i = 0; i < count; i++) {
@@ -46,6 +48,7 @@ static bool place_is_taken(const Manifest *manifest, int64_t place) {
 }
 
 TtlStatus manifest_insert(Manifest *manifest, Storage *storage, size_t index) {
+  TTL_ASSERT(index <= manifest_count(manifest));
   int64_t place = 0;
   while (place_is_taken(manifest, place)) place++;
   if (place == MAX_RUNS) return rows_damaged(storage->rows, "there are too many runs");

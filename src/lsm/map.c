@@ -1,3 +1,4 @@
+/* A map's look-ups, changes and counts. A look-up tries the cache, the buffer and then the runs. */
 #include "lsm/map.h"
 
 #include "lsm/map_state.h"
@@ -101,6 +102,7 @@ static TtlStatus search_runs(Map *map, const Target *target, Entry *entry) {
 }
 
 TtlStatus map_get(Map *map, Slice key, bool remember, Slice *value, bool *exists) {
+  TTL_ASSERT(map->storage.stem_length(key));
   uint32_t hash = storage_hash(&map->storage, key);
   Entry entry = {.key = key};
   CacheSlot *slot = find_cached_key(map, hash, &entry);
@@ -122,6 +124,7 @@ TtlStatus map_get(Map *map, Slice key, bool remember, Slice *value, bool *exists
 
 TtlStatus map_put(Map *map, const Entry *entry) {
   TTL_ASSERT(map->phase != MAP_UNREAD);
+  TTL_ASSERT(entry->key.size && (entry->existed || entry->exists));
   TRY(write_buffer_add(&map->buffer, map->storage.host, entry));
   if (map->phase == MAP_CURRENT) map->phase = MAP_CHANGED;
   if (map->storage.stem_length(entry->key) == entry->key.size) update_cached_key(map, entry);

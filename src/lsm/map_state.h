@@ -17,7 +17,7 @@ typedef struct Map {
   Manifest manifest;
   WriteBuffer buffer;
   MapPhase phase;
-  uint64_t layout; /* while it stands still, so do the runs */
+  uint64_t layout; /* goes up whenever the runs change */
 
   int64_t log_row; /* the number of the last one read or written, and its checksum */
   uint64_t log_sum;

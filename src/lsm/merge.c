@@ -1,3 +1,4 @@
+/* Choosing which runs to merge, and taking each merge forward a step at a time. */
 #include "lsm/merge.h"
 
 #include "lsm/builder.h"

@@ -1,3 +1,4 @@
+/* A k-way merge of sorted sources, in which the newest entry for a key wins. */
 #include "lsm/merger.h"
 
 static void leave_block(Source *source) {
@@ -108,8 +109,8 @@ static bool block_surrounds(const Block *block, Slice key) {
          slice_compare(key, list_key(&block->list, block->list.count - 1)) <= 0;
 }
 
-/* Only a reader uses the index. The others start where the run does, and a repair cannot trust it.
- */
+/* Only a reader searches the index. A merge goes on from its input's first remaining block, and a
+ * repair cannot trust the index. */
 static TtlStatus enter_block_for(Merger *merger, Source *source, const Target *target) {
   Child child = {source->run->first_block, 0};
   if (merger->mode == MERGER_READS) {
@@ -196,6 +197,7 @@ TtlStatus merger_skip_to(Merger *merger, const Target *target) {
 }
 
 void merger_seek_buffer(Merger *merger, Slice key) {
+  TTL_ASSERT(merger->buffer);
   seek_in_buffer(merger, merger->sources, key);
   queue_sources(merger);
 }
@@ -212,6 +214,7 @@ bool merger_peek(Merger *merger, Entry *entry) {
 }
 
 TtlStatus merger_advance(Merger *merger) {
+  TTL_ASSERT(merger->level && merger->level <= merger->queued);
   for (size_t at = merger->level; at--;) {
     Source *source = &merger->sources[merger->queue[at]];
     source->index += merger->descending ? -1 : 1;

@@ -1,3 +1,4 @@
+/* Checking each run against its index, and copying a damaged map's sound entries to a new run. */
 #include "lsm/repair.h"
 
 #include "lsm/builder.h"
@@ -79,6 +80,7 @@ TtlStatus map_check(Map *map) {
     for (int64_t level = 0; level <= run->height; level++) expected_rows += run->blocks[level];
     expected_rows -= run->first_block;
   }
+  /* Any number of change lists is right, but counting them tests their checksums. */
   TRY(rows_count(storage->rows, ROW_CHANGES, ROW_RUNS - 1, &rows));
   TRY(rows_count(storage->rows, ROW_RUNS, ROW_LOG - 1, &rows));
   return rows == expected_rows ? TTL_OK : rows_damaged(storage->rows, "a row belongs to nothing");

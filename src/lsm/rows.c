@@ -1,3 +1,4 @@
+/* Calls on the host's rows, which add a checksum to each write and test it on each read. */
 #include "lsm/rows.h"
 
 typedef struct {

@@ -7,8 +7,7 @@
 #define ROW_CATALOG 0
 #define ROW_MANIFEST 1
 #define ROW_BACKUPS 2                 /* and those after */
-#define ROW_VALUES (INT64_C(1) << 51) /* plus the version's seq */
-#define ROW_VALUES_END (INT64_C(1) << 52)
+#define ROW_VALUES (INT64_C(1) << 51) /* plus record_value_seq() */
 #define ROW_CHANGES (INT64_C(1) << 53)
 #define ROW_RUNS (INT64_C(1) << 54)
 #define ROW_LOG (INT64_C(1) << 55) /* plus the row's number; last, so that it appends cheaply */

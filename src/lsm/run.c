@@ -1,3 +1,4 @@
+/* Descending a run's index to find a key, or the weight of the entries before it. */
 #include "lsm/run.h"
 
 #include "lsm/filter.h"

@@ -1,3 +1,4 @@
+/* The write buffer's hash index and sorted list, each brought up to date on demand. */
 #include "lsm/write_buffer.h"
 
 #include "base/sort.h"
@@ -111,7 +112,9 @@ static void sort_by_key_size(const void *list, Item *items, Item *spare, size_t 
   sort_items(items, spare, count);
 }
 
-/* Makes `newer` stand for both entries. The log may get the changed bit, and reads the same. */
+/* Makes `newer` stand for both entries, by giving it the older one's `existed`. The changed byte
+ * may yet go into the log, which is harmless, as a reader of the log would change it in the same
+ * way. */
 static void absorb_older(uint8_t *bytes, Slot newer, Slot older) {
   bytes[newer.start] =
       (uint8_t)((bytes[newer.start] & ~ENTRY_EXISTED) | (bytes[older.start] & ENTRY_EXISTED));

@@ -21,7 +21,7 @@ typedef struct {
   size_t index_capacity, index_count, indexed_bytes;
   Buffer sorted, spare; /* of Slot */
   size_t sorted_bytes;
-  uint64_t sorts; /* while it stands still, so does the sorted list */
+  uint64_t sorts; /* goes up whenever the sorted list changes */
 } WriteBuffer;
 
 void write_buffer_clear(WriteBuffer *buffer, const TtlHost *host);
@@ -41,6 +41,7 @@ static inline EntryList write_buffer_list(const WriteBuffer *buffer) {
 
 /* Reads the entries from `start` on. */
 static inline Reader write_buffer_reader(const WriteBuffer *buffer, size_t start) {
+  TTL_ASSERT(start <= buffer->bytes.size);
   size_t size = buffer->bytes.size - start;
   return reader_of(size ? buffer->bytes.data + start : NULL, size);
 }

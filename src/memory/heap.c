@@ -1,3 +1,4 @@
+/* A four-way min-heap that records where each id is. */
 #include "memory/heap.h"
 
 TtlStatus heap_reserve(Heap *heap, const TtlHost *host, uint32_t ids) {
@@ -42,6 +43,7 @@ static void heap_sift(Heap *heap, uint32_t at, HeapNode node) {
 }
 
 void heap_push(Heap *heap, uint32_t id, int64_t rank) {
+  TTL_ASSERT(id < heap->capacity && heap->size < heap->capacity);
   heap->size++;
   heap_sift(heap, heap->size - 1, (HeapNode){rank, id});
 }

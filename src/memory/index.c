@@ -1,3 +1,4 @@
+/* Building, updating and searching the ordered indexes of a store in memory. */
 #include "memory/index.h"
 
 #define IDLE_ALLOWANCE 1024

@@ -1,3 +1,4 @@
+/* Inserting into and removing from the hash index, and resizing its shards. */
 #include "memory/keymap.h"
 
 static Shard *shard_of(Keymap *map, uint64_t hash) {
@@ -5,6 +6,7 @@ static Shard *shard_of(Keymap *map, uint64_t hash) {
 }
 
 static void shard_put(Shard *shard, KeySlot slot) {
+  TTL_ASSERT(slot.handle && shard->size + 1 < shard->capacity);
   uint32_t at = shard_home(shard, slot.tag);
   while (shard->slots[at].handle) at = shard_step(shard, at);
   shard->slots[at] = slot;

@@ -1,3 +1,4 @@
+/* Adding and removing records in memory, undoing that, and returning memory at a commit. */
 #include "memory/records.h"
 
 #define SMALL_UNDO_BYTES ((size_t)64 << 10)
@@ -120,6 +121,7 @@ void records_use(Records *records, Handle handle) {
 }
 
 void records_undo(Records *records, size_t point) {
+  TTL_ASSERT(point <= records->undo.size);
   while (records->undo.size > point) {
     records->undo.size -= sizeof(UndoEntry);
     UndoEntry change = *changes_at(records, records->undo.size);

@@ -15,7 +15,7 @@ typedef struct {
   Slab slab;
   Keymap keys;
   Indexes indexes;
-  uint64_t changes; /* while it stands still, handles and ranks stay valid */
+  uint64_t changes; /* goes up whenever a handle or a rank may have become invalid */
   int64_t last_use;
   Buffer undo;
   size_t undo_tidy_size, removed_bytes; /* its size after the last tidy; those removed since */

@@ -1,3 +1,4 @@
+/* Allocating slots in pages, and finding the slot that is due first or was used least. */
 #include "memory/slab.h"
 
 #include "base/bytes.h"
@@ -136,6 +137,7 @@ Handle slab_take(Slab *slab, Pool pool, size_t size) {
 
 void slab_give_back(Slab *slab, Handle handle) {
   Page *page = slab_page(slab, handle);
+  TTL_ASSERT((page->taken & ~page->active) >> handle % PAGE_SLOTS & 1);
   if (page_is_full(page)) join_ring(slab, handle / PAGE_SLOTS);
   page->taken &= ~(UINT64_C(1) << handle % PAGE_SLOTS);
   slab->taken_bytes -= page->slot_size;
@@ -150,6 +152,7 @@ static void lower_bound_to(Heap *heap, Handle handle, int64_t *bound, int64_t ra
 
 void slab_activate(Slab *slab, Handle handle, int64_t due) {
   Page *page = slab_page(slab, handle);
+  TTL_ASSERT(page->taken >> handle % PAGE_SLOTS & 1);
   page->active |= UINT64_C(1) << handle % PAGE_SLOTS;
   page->dues[handle % PAGE_SLOTS] = due;
   lower_bound_to(&slab->by_due[page->pool], handle, &page->least_due, due);

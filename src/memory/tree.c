@@ -1,3 +1,4 @@
+/* A B+tree whose branches count the items under each child. */
 #include "memory/tree.h"
 
 #include "base/bytes.h"
@@ -186,6 +187,7 @@ size_t tree_rank(const Tree *tree, const TreePlace *place) {
 }
 
 const Item *tree_at(const Tree *tree, size_t rank, size_t *run) {
+  TTL_ASSERT(rank < tree->size);
   const TreeNode *node = tree->root;
   while (node->is_branch) {
     const Subtree *child = node->children;

@@ -1,3 +1,4 @@
+/* Searching and changing the list of backups, and storing it in rows. */
 #include "store/backup.h"
 
 #define BACKUPS_PER_ROW 120
@@ -87,6 +88,7 @@ static TtlStatus change_backups(TtlStore *store, BackupChange change) {
 }
 
 void backups_undo(TtlStore *store, size_t point) {
+  TTL_ASSERT(!store_is_durable(store) && point <= store->backup_undo.size);
   while (store->backup_undo.size > point) {
     BackupChange undo;
     store->backup_undo.size -= sizeof undo;

@@ -1,3 +1,4 @@
+/* Turning a query's keys and tag into the bounds of a scan. */
 #include "store/bounds.h"
 
 #define NUMERAL_ERROR 1e-12 /* relative; more than ttl_read_number() and SQLite can differ by */

@@ -1,3 +1,4 @@
+/* Granting, testing and ending claims on keys. */
 #include "store/claim.h"
 
 #include "store/reclaim.h"

@@ -1,3 +1,4 @@
+/* Working out deadlines and the oldest time covered, and following a clock that steps back. */
 #include "store/clock.h"
 
 int64_t clock_horizon(const TtlStore *store) {

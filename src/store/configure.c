@@ -1,3 +1,4 @@
+/* Sweeping a store, emptying it, and changing its options. */
 #include "store/configure.h"
 
 #include "store/backup.h"

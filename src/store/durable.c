@@ -1,3 +1,4 @@
+/* Saving a store's catalog and header with each write, and reading them in ttl_refresh(). */
 #include "store/durable.h"
 
 #include "lsm/log.h"
@@ -129,6 +130,7 @@ static TtlStatus catch_up(TtlStore *store) {
 }
 
 TtlStatus ttl_refresh(TtlStore *store) {
+  TTL_ASSERT(store_is_durable(store));
   if (store->state.broken) return TTL_BROKEN;
   TtlStatus status = catch_up(store);
   if (status) {

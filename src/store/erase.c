@@ -1,3 +1,4 @@
+/* ttl_forget and ttl_rewind, which remove records that history or a backup would have kept. */
 #include "store/erase.h"
 
 #include "store/backup.h"

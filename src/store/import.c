@@ -1,3 +1,4 @@
+/* Putting the records of a format-1 store into a table, in storage or in memory. */
 #include "store/import.h"
 
 #include "lsm/log.h"

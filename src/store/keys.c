@@ -1,3 +1,4 @@
+/* What a set, update, delete, renew or increment does to one key. */
 #include "store/keys.h"
 
 #include "store/claim.h"

@@ -1,3 +1,4 @@
+/* Placing a late set, delete or renew among the versions that a key already has. */
 #include "store/late.h"
 
 #include "store/retention.h"

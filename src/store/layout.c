@@ -1,3 +1,4 @@
+/* Choosing the sections that list a record, and encoding its key in each. */
 #include "store/layout.h"
 
 #define TIMELESS_BYTE 0

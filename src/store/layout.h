@@ -9,7 +9,8 @@
 
 #include "base/order.h"
 
-/* Counts rely on the first two coming first, and on the starts coming last. */
+/* A count is a rank in the whole map, which relies on the deadlines and the endings being the first
+ * two sections, and the starts the last. */
 typedef enum {
   SECTION_DEADLINES = 1,
   SECTION_ENDINGS,

@@ -1,8 +1,10 @@
+/* The methods of table.h for a store in memory, on top of memory/records.h. */
 #include "store/memory_table.h"
 
 #include "memory/records.h"
 
-/* Writes keep the heap clean, so the expired are usually on this few of its pages. */
+/* Writes remove expired keys as they go, so a count usually finds the rest on a few pages of the
+ * heap. Beyond this many pages it builds the index of deadlines instead. */
 #define PAGES_WORTH_WALKING 64
 #define PREFETCH_DISTANCE 6
 

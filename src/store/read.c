@@ -46,6 +46,7 @@ TtlStatus ttl_count_backups(TtlStore *store, size_t *count) {
 }
 
 TtlBackup ttl_backup_at(const TtlStore *store, size_t index) {
+  TTL_ASSERT(index < backups_count(store));
   const Backup *backup = &backups_all(store)[index];
   return (TtlBackup){backup->time, backup->keys};
 }

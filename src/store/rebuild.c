@@ -1,3 +1,4 @@
+/* Salvaging a damaged store's records, and deriving its indexes and counts from them. */
 #include "store/rebuild.h"
 
 #include "lsm/cursor.h"
@@ -22,7 +23,8 @@ static TtlStatus judge_entry(void *state, const Entry *entry, bool *keep) {
   *keep = layout_decode(entry->key, entry->value, judging->key_room.data, &record) &&
           max64(record_written_seq(&record), max64(record.used_seq, record.end.seq)) < MAX_SEQ / 4;
   if (!*keep || !record.external) return TTL_OK;
-  TtlStatus status = rows_verify(&judging->store->rows, ROW_VALUES + record_value_seq(&record), record.value.size);
+  TtlStatus status =
+      rows_verify(&judging->store->rows, ROW_VALUES + record_value_seq(&record), record.value.size);
   *keep = !status;
   return status == TTL_CORRUPT ? TTL_OK : status;
 }
@@ -52,7 +54,8 @@ static TtlStatus index_record(void *state, const Found *found) {
   Map *map = stored_table_map(store->table);
   make_header_cover(&store->state.header, &found->record);
   TRY(stored_table_index(store->table, &found->record));
-  return found->record.external ? list_large_value(map, record_value_seq(&found->record), true) : log_spill(map);
+  return found->record.external ? list_large_value(map, record_value_seq(&found->record), true)
+                                : log_spill(map);
 }
 
 /* Erases the rows between those that index_record() has listed, and the list. */

@@ -1,3 +1,4 @@
+/* Ending the keys and claims that have expired, and evicting keys to meet a size limit. */
 #include "store/reclaim.h"
 
 #include "store/versions.h"

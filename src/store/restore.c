@@ -1,3 +1,4 @@
+/* Taking, dropping and restoring backups. */
 #include "store/restore.h"
 
 #include "store/backup.h"
@@ -77,7 +78,7 @@ static TtlStatus restore_superseded(void *state, const Found *found) {
   return set_saved(restore, *saved, &current);
 }
 
-/* For a claim too, which no backup holds. */
+/* Rewrites a current version that the backup holds, and ends any other, as it does every claim. */
 static TtlStatus restore_current(void *state, const Found *found) {
   const Restore *restore = state;
   if (found->record.seq > restore->last_old_seq) return TTL_OK;

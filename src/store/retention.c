@@ -1,3 +1,4 @@
+/* Deciding whether a superseded record is still needed, and dropping it when it is not. */
 #include "store/retention.h"
 
 #include "store/backup.h"

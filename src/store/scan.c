@@ -17,7 +17,7 @@
 
 typedef enum {
   STAGE_DONE,
-  STAGE_LOOKUP,  /* the one version of the one key */
+  STAGE_LOOKUP,  /* the query names a key, of which the view shows at most one version */
   STAGE_RANGE,   /* along an order */
   STAGE_NUMERALS /* the text keys that may equal a numeric key */
 } Stage;
@@ -363,6 +363,7 @@ TtlStatus ttl_scan_value(TtlScan *scan, TtlResult *result) {
   return found.exists ? version_fetch_value(scan->store, &found.record, result) : TTL_OK;
 }
 
+/* Copies the row's large value before a write, which may overwrite or erase where it is stored. */
 static TtlStatus secure_value(Snapshot *snapshot) {
   TtlScan *scan = (TtlScan *)snapshot;
   if (scan->stage == STAGE_DONE || holds_value(scan)) return TTL_OK;

@@ -1,3 +1,4 @@
+/* Encoding and decoding the catalog and the header, and the rules that tie options together. */
 #include "store/state.h"
 
 /* Far beyond any real total, and far enough from overflow that damaged ones can be added to. */

@@ -21,7 +21,8 @@ typedef struct {
   int64_t has_numerals, has_numeral_tags; /* 1 once a text key, or tag, has looked like a number */
 } Counts;
 
-/* A place in an order by time. A durable store has nothing to do before it. */
+/* The place in a queue's index from which a durable store looks for work. Nothing before it needs a
+ * visit, so starting there skips the deleted entries that gather at the front. */
 typedef struct {
   int64_t time, seq;
 } LowWater;

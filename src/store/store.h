@@ -47,10 +47,10 @@ struct TtlStore {
   bool is_stale;
   uint64_t old_fingerprint;
 
-  Buffer backups;     /* of Backup, in order of seq */
-  Buffer backup_undo; /* backup.c, as is the next */
-  size_t backups_saved;
-  Buffer savepoints; /* transaction.c */
+  Buffer backups;       /* of Backup, in order of seq */
+  Buffer backup_undo;   /* in a memory store, the changes that would put `backups` back */
+  size_t backups_saved; /* in a durable store, how many at the start match their rows */
+  Buffer savepoints;    /* of Savepoint (transaction.c), outermost first */
   Snapshot *snapshots;
   int64_t update_seq; /* the last seq before the running UPDATE statement */
   int64_t hits, misses;
@@ -69,7 +69,7 @@ static inline int64_t store_next_seq(TtlStore *store) {
   return ++store->state.header.seq;
 }
 
-#define CATALOG_TAGS (1 << 27) /* so that one takes four bytes */
+#define CATALOG_TAGS (1 << 27) /* few enough that a tag takes four bytes of each log row */
 
 /* Has the write store the catalog, and other connections read it and the backups again. */
 static inline void store_note_catalog_change(TtlStore *store) {

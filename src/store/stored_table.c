@@ -1,3 +1,4 @@
+/* The methods of table.h for a durable store, which turn records into entries of a map. */
 #include "store/stored_table.h"
 
 #include "lsm/cursor.h"
@@ -90,8 +91,7 @@ static TtlStatus stored_seek(TableCursor *cursor, const Seek *seek) {
       [CURRENT_BY_TAG] = SECTION_TAGS,    [PAST_BY_KEY] = SECTION_PAST,
       [PAST_BY_UNTIL] = SECTION_ENDINGS,  [PAST_BY_DEADLINE] = SECTION_PAST_DEADLINES,
       [RENEWS_BY_KEY] = SECTION_RENEWS,   [BY_NUMBER] = SECTION_NUMERALS};
-  /* Overwrites leave deleted entries at the front of the deadlines, which there is no need to pass.
-   */
+  /* Overwrites leave deleted entries at the front of the deadlines, so start after them. */
   const Header *header = &cursor->table->state->header;
   const LowWater *mark = &header->low_water[QUEUE_EXPIRED_KEYS];
   Place first = {.time = mark->time, .seq = mark->seq};
@@ -257,7 +257,8 @@ static TtlStatus move_record(StoredTable *table, const Record *old, const Record
 }
 
 /* A large value takes over the row of the one that it replaces, which the host can then overwrite
- * in place. */
+ * in place. That is safe because a version which is still needed keeps its seq, and with it its
+ * row, and because ttl_write() first has each open scan copy its value. */
 static TtlStatus move_large_value(StoredTable *table, const Record *old, Record *record) {
   int64_t old_value_seq = old && old->external ? record_value_seq(old) : 0;
   if (old && record && old->seq == record->seq) {
@@ -411,13 +412,15 @@ static TtlStatus stored_count_expired(Table *table, int64_t time, int64_t *count
   *count = 0;
   if (header->low_water[QUEUE_EXPIRED_KEYS].time > time) return TTL_OK;
   TRY(count_through(as_stored(table), SECTION_DEADLINES, time, count));
-  *count -= header->counts.permanent_keys;
+  *count -= header->counts.permanent_keys; /* they sort before every deadline */
   return TTL_OK;
 }
 
 static TtlStatus stored_count_absent(Table *base, int64_t time, int64_t *count) {
   StoredTable *table = as_stored(base);
   int64_t all, through_starts, through_endings;
+  /* The starts are the map's last section, so all that is not through them starts later. Only the
+   * deadlines come before the endings, and there is one of those for each key. */
   TRY(map_count(table->map, &all));
   TRY(count_through(table, SECTION_STARTS, time, &through_starts));
   TRY(count_through(table, SECTION_ENDINGS, time, &through_endings));

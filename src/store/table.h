@@ -75,7 +75,7 @@ typedef struct {
 struct Table {
   const TableMethods *methods;
   State *state;
-  uint64_t changes; /* while it stands still, so do the records */
+  uint64_t changes; /* goes up whenever the records may have changed */
 };
 
 static inline void counts_add(Counts *counts, const Record *record, int64_t step) {
@@ -97,6 +97,7 @@ static inline TtlStatus table_replace(Table *table, const Found *old, const Reco
                                       bool is_outdated) {
   State *state = table->state;
   if (old && !old->exists) old = NULL;
+  TTL_ASSERT(old || record);
   state->changes++;
   table->changes++;
   if (old) counts_add(&state->header.counts, &old->record, -1);

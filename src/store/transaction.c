@@ -1,3 +1,4 @@
+/* The stack of savepoints that mirrors the host's, and undoing a write that fails. */
 #include "store/transaction.h"
 
 #include "store/backup.h"
@@ -12,8 +13,8 @@ typedef struct {
   size_t record_undo, backup_undo;
 } Checkpoint;
 
-/* Its checkpoint is taken at the first write after it, by when the store has caught up with other
- * connections. So those with checkpoints are at the bottom of the stack. */
+/* A savepoint gets its checkpoint only at the first write after it opens, because by then the store
+ * has caught up with other connections. Those still waiting for one are at the top of the stack. */
 typedef struct {
   int level;
   bool is_taken;

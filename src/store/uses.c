@@ -1,3 +1,4 @@
+/* A bounded list of the keys that a connection has read, in the order of the reads. */
 #include "store/uses.h"
 
 /* Room for the reads of about 40,000 short keys between two writes. */

@@ -13,8 +13,10 @@
 typedef struct {
   Buffer reads; /* oldest first */
   uint64_t last_number;
-  size_t unpassed_start; /* no read before this has a number after... */
-  uint64_t passed;       /* ...this */
+  /* Where the last visit ended, and the last number that it saw. The next starts from there,
+   * unless a rollback has undone that visit. */
+  size_t unpassed_start;
+  uint64_t passed;
 } Uses;
 
 /* Without memory the read goes unnoted, which can only make eviction less exact. */

@@ -1,3 +1,4 @@
+/* Fetching a version's value, and starting, ending and renewing versions. */
 #include "store/versions.h"
 
 #include "store/backup.h"
@@ -80,6 +81,8 @@ static Record ended_now(const TtlStore *store, const Record *current, Reason rea
 }
 
 TtlStatus version_start(TtlStore *store, const Found *current, Record *version) {
+  TTL_ASSERT(record_is_current(version));
+  TTL_ASSERT(!current->exists || record_is_current(&current->record));
   TRY(pull_back_past(store, &version->key));
   version->seq = store_next_seq(store);
   if (!current->exists) return table_replace(store->table, NULL, version, false);

@@ -1,3 +1,4 @@
+/* Choosing the view for a read's time, and looking up and counting keys in it. */
 #include "store/view.h"
 
 #include "store/backup.h"
@@ -20,6 +21,7 @@ static TtlStatus view_at_named_wall_time(TtlStore *store, const TtlWhen *when, V
 }
 
 TtlStatus view_at(TtlStore *store, const TtlWhen *when, View *view) {
+  TTL_ASSERT(!store->is_stale);
   *view = view_of_present(when->is_named ? when->time : ttl_present(store, when->system_ms));
   if (store_options(store)->wall_clock)
     return when->is_named ? view_at_named_wall_time(store, when, view) : TTL_OK;

@@ -1,3 +1,4 @@
+/* Merging a cursor over current records with one over past records. */
 #include "store/walk.h"
 
 void walk_free(Walk *walk) {
@@ -9,6 +10,7 @@ void walk_free(Walk *walk) {
 }
 
 TtlStatus walk_seek(Walk *walk, Table *table, const Seek *seeks, int count) {
+  TTL_ASSERT(count == 1 || (count == 2 && seeks[0].descending == seeks[1].descending));
   if (walk->lanes[0].cursor && walk->lanes[0].cursor->table != table) walk_free(walk);
   walk->count = count;
   walk->descending = seeks->descending;

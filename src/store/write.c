@@ -30,7 +30,12 @@ static TtlStatus op_repair(Write *write) {
   return write_answer(write, keys);
 }
 
-enum { KEYED = 1, MAY_BE_LATE = 2, TIMELESS = 4, STARTS_AFRESH = 8 };
+enum {
+  KEYED = 1,        /* needs a key */
+  MAY_BE_LATE = 2,  /* under late=apply, may name a time before the clock */
+  TIMELESS = 4,     /* takes no `now` */
+  STARTS_AFRESH = 8 /* trusts nothing that was read before, so it works on a damaged store */
+};
 
 static const struct {
   Operation *run;
@@ -133,7 +138,7 @@ static int64_t reclaimable_through(const Write *write, const State *before) {
 
 static TtlStatus clean_up(const Write *write, const State *before) {
   TtlStore *store = write->store;
-  int64_t turns = 1, removed;
+  int64_t turns = 1, removed; /* `turns` is how many writes' shares of the work this one does */
   if (store_is_durable(store))
     turns =
         log_position(stored_table_map(store->table)) % WRITES_PER_CLEANUP ? 0 : WRITES_PER_CLEANUP;
@@ -198,6 +203,8 @@ TtlStatus ttl_write(TtlStore *store, const TtlRequest *request, TtlResult *resul
   *result = (TtlResult){0};
   if (store->state.broken) return TTL_BROKEN;
   TTL_ASSERT(starts_afresh || !store->is_stale);
+  /* The write that stores the options of a new store comes before it joins the transaction. */
+  TTL_ASSERT(transaction_is_open(store) || request->op == TTL_CONFIGURE);
   TRY(check_sizes(request));
   for (Snapshot *snapshot = store->snapshots; snapshot && !starts_afresh; snapshot = snapshot->next)
     TRY(snapshot->secure(snapshot));

@@ -49,7 +49,7 @@ static void check_cut_rows(void) {
 }
 
 static void check_stray_rows(void) {
-  static const int64_t ids[] = {-5, ROW_VALUES + FORGED_SEQ, ROW_VALUES_END, ROW_LOG - 1};
+  static const int64_t ids[] = {-5, ROW_VALUES + FORGED_SEQ, 2 * ROW_VALUES, ROW_LOG - 1};
   for (size_t i = 0; i < COUNT(ids); i++) {
     sqlite3 *db = open_sample_store("");
     forge_row(db, &(Row){.id = ids[i], .size = 1});
