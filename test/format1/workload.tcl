@@ -85,7 +85,8 @@ namespace eval workload {
          '$.options.history', '$.options.late', '$.options.max_keys', '$.options.max_bytes',
          '$.options.jitter')}]
     foreach age {-30 0 3 25 120} {
-      set time [expr {$now - $age}]
+      # On the wall clock a read at a backup's very time shows the backup, unlike in release 0.1.0.
+      set time [expr {$now - $age + ($::workload::is_wall ? 0.5 : 0)}]
       lappend list "SELECT ttl_count($time, 's'), quote(ttl_get_at('hot', $time, 's'))" \
         "SELECT $rows, expires FROM s($time) WHERE key <> 'spare' ORDER BY key"
     }
