@@ -4,29 +4,86 @@
 #include "lsm/cursor.h"
 #include "lsm/log.h"
 #include "lsm/repair.h"
+#include "lsm/tuning.h"
 #include "store/backup.h"
 #include "store/durable.h"
 #include "store/layout.h"
 #include "store/stored_table.h"
 
-/* ---- Choosing the records ---- */
+/* The size of the bitmap of seqs. A bit stands for all those with the same remainder. */
+#define SEEN_BYTES TUNED(1 << 20, 16)
 
 typedef struct {
   TtlStore *store;
-  Buffer key_room;
-} Judging;
+  Map *map;
+  MapCursor cursor;
+  Buffer key_room, map_key;
+  uint8_t *seen;
+} Rebuild;
+
+/* The key is valid until the next call. */
+static TtlStatus key_in_section(Rebuild *rebuild, Section section, const Record *record,
+                                Slice *key) {
+  Buffer *room = &rebuild->map_key;
+  Place place = layout_place(section, record);
+  TRY(buffer_reserve(room, &rebuild->store->host, layout_room(&record->key, &record->tag)));
+  *key = slice_between(room->data, layout_put(room->data, section, &place));
+  return TTL_OK;
+}
+
+/* ---- Choosing the records ---- */
 
 static TtlStatus judge_entry(void *state, const Entry *entry, bool *keep) {
-  Judging *judging = state;
+  Rebuild *rebuild = state;
   Record record;
-  TRY(buffer_reserve(&judging->key_room, &judging->store->host, entry->key.size));
-  *keep = layout_decode(entry->key, entry->value, judging->key_room.data, &record) &&
+  Slice home;
+  TRY(buffer_reserve(&rebuild->key_room, &rebuild->store->host, entry->key.size));
+  *keep = layout_decode(entry->key, entry->value, rebuild->key_room.data, &record) && record.seq &&
           max64(record_written_seq(&record), max64(record.used_seq, record.end.seq)) < MAX_SEQ / 4;
+  if (!*keep) return TTL_OK;
+  TRY(key_in_section(rebuild, layout_home(&record), &record, &home));
+  *keep = slice_equal(home, entry->key);
   if (!*keep || !record.external) return TTL_OK;
   TtlStatus status =
-      rows_verify(&judging->store->rows, ROW_VALUES + record_value_seq(&record), record.value.size);
+      rows_verify(&rebuild->store->rows, ROW_VALUES + record_value_seq(&record), record.value.size);
   *keep = !status;
   return status == TTL_CORRUPT ? TTL_OK : status;
+}
+
+static bool note_seq(Rebuild *rebuild, int64_t seq) {
+  uint8_t *byte = &rebuild->seen[seq / 8 % SEEN_BYTES], bit = (uint8_t)(1 << seq % 8);
+  bool was_seen = *byte & bit;
+  *byte |= bit;
+  return was_seen;
+}
+
+static TtlStatus find_taken_place(Rebuild *rebuild, const Record *record, unsigned sections,
+                                  bool *is_taken) {
+  for (; sections && !*is_taken; sections &= sections - 1) {
+    Slice key;
+    TRY(key_in_section(rebuild, (Section)__builtin_ctz(sections), record, &key));
+    TRY(map_cursor_seek(&rebuild->cursor, rebuild->map, key, key.size, false));
+    TRY(map_cursor_next(&rebuild->cursor, &(Entry){0}, is_taken));
+  }
+  return TTL_OK;
+}
+
+/* A row from another state of the store has a sound checksum, but may repeat a version. Records can
+ * need the same place, now or when they expire, only if they share a seq. That spares most of them
+ * the search. */
+static TtlStatus find_clash(Rebuild *rebuild, const Record *record, bool *clashes) {
+  bool shares_seq = note_seq(rebuild, record->seq);
+  if (record->used_seq && record->used_seq != record->seq)
+    shares_seq |= note_seq(rebuild, record->used_seq);
+  *clashes = false;
+  if (!shares_seq) return TTL_OK;
+  unsigned listing = (unsigned)record->external << SECTION_LARGE_VALUES;
+  TRY(find_taken_place(rebuild, record, layout_indexes(record) | listing, clashes));
+  if (!order_has(CURRENT_BY_KEY, record)) return TTL_OK;
+  Record expired = *record;
+  expired.end = (Ending){EXPIRED, NEVER, 0};
+  return find_taken_place(rebuild, &expired, layout_indexes(&expired) | 1U << SECTION_PAST,
+                          clashes);
 }
 
 /* ---- Indexing them ---- */
@@ -50,12 +107,25 @@ static void make_header_cover(Header *header, const Record *record) {
 }
 
 static TtlStatus index_record(void *state, const Found *found) {
-  TtlStore *store = state;
-  Map *map = stored_table_map(store->table);
-  make_header_cover(&store->state.header, &found->record);
-  TRY(stored_table_index(store->table, &found->record));
-  return found->record.external ? list_large_value(map, record_value_seq(&found->record), true)
-                                : log_spill(map);
+  Rebuild *rebuild = state;
+  const Record *record = &found->record;
+  bool clashes;
+  TRY(find_clash(rebuild, record, &clashes));
+  if (clashes) {
+    Entry removal = {.existed = true};
+    TRY(key_in_section(rebuild, layout_home(record), record, &removal.key));
+    TRY(map_put(rebuild->map, &removal));
+    return log_spill(rebuild->map);
+  }
+  make_header_cover(&rebuild->store->state.header, record);
+  TRY(stored_table_index(rebuild->store->table, record));
+  return record->external ? list_large_value(rebuild->map, record_value_seq(record), true)
+                          : log_spill(rebuild->map);
+}
+
+static TtlStatus rank_if_unranked(void *state, const Found *found) {
+  Table *table = state;
+  return found->record.used_seq ? TTL_OK : table->methods->touch(table, found);
 }
 
 /* Erases the rows between those that index_record() has listed, and the list. */
@@ -115,27 +185,34 @@ static void restart_header(TtlStore *store) {
   store_note_catalog_change(store);
 }
 
-TtlStatus rebuild_store(TtlStore *store) {
-  Table *table = store->table = store->in_storage;
-  table->changes++;
-  store->state.changes++;
-  bool has_catalog;
+static TtlStatus rebuild_records(Rebuild *rebuild) {
+  TtlStore *store = rebuild->store;
+  Table *table = store->table;
+  bool has_catalog, were_right;
   TRY(salvage_front(store, &has_catalog));
-  Judging judging = {.store = store};
-  TtlStatus status = map_salvage(stored_table_map(table), judge_entry, &judging);
-  buffer_free(&judging.key_room, &store->host);
-  TRY(status);
-
+  TRY(map_salvage(rebuild->map, judge_entry, rebuild));
   restart_header(store);
-  for (Group group = ALL_CURRENT; group <= ALL_PAST; group++)
-    TRY(table->methods->visit_all(table, group, index_record, store));
+  /* If a version is both past and current, it is the current one that must go. */
+  for (int group = ALL_PAST; group >= ALL_CURRENT; group--)
+    TRY(table->methods->visit_all(table, (Group)group, index_record, rebuild));
   for (Group group = ALL_CURRENT; group <= ALL_PAST && !has_catalog; group++)
     TRY(table->methods->visit_all(table, group, raise_floor, store));
-  MapCursor cursor = {0};
-  status = erase_unlisted_values(store, &cursor);
-  map_cursor_free(&cursor);
-  TRY(status);
-  if (options_limit_size(store_options(store))) TRY(table->methods->track_use(table));
-  bool were_right;
+  TRY(erase_unlisted_values(store, &rebuild->cursor));
+  if (options_limit_size(store_options(store)))
+    TRY(table->methods->visit_all(table, ALL_CURRENT, rank_if_unranked, table));
   return backups_recount(store, &were_right);
+}
+
+TtlStatus rebuild_store(TtlStore *store) {
+  store->table = store->in_storage;
+  store->table->changes++;
+  store->state.changes++;
+  Rebuild rebuild = {store, stored_table_map(store->table),
+                     .seen = allocate_zeroed(&store->host, SEEN_BYTES)};
+  TtlStatus status = rebuild.seen ? rebuild_records(&rebuild) : TTL_NO_MEMORY;
+  map_cursor_free(&rebuild.cursor);
+  buffer_free(&rebuild.key_room, &store->host);
+  buffer_free(&rebuild.map_key, &store->host);
+  store->host.release(rebuild.seen);
+  return status;
 }

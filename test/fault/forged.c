@@ -92,6 +92,18 @@ static void check_records(void) {
   }
 }
 
+/* The sample store's first write made this version, which a later one replaced. */
+static void check_repeated_version(void) {
+  sqlite3 *db = open_sample_store("");
+  must(db, "SELECT ttl_delete(1, 30, 's')");
+  Header header = last_header(db);
+  forge_record(db, &header,
+               &(Record){.key = integer_value(1), .seq = 1, .ttl = 50, .live_through = 49});
+  expect(ask(db, "BEGIN; SELECT ttl_repair('s'), ttl_get(1, 30, 's'); ROLLBACK"), "* NULL",
+         "a replaced value stays replaced");
+  expect_damage(db, "an index disagrees");
+}
+
 static void check_entries(void) {
   const Slice key = {(const uint8_t[]){SECTION_DEADLINES, 0x81, 70, 0x81, 1}, 5};
   const struct {
@@ -130,6 +142,7 @@ void run_fixture(void) {
   check_stray_rows();
   check_misplaced_block();
   check_records();
+  check_repeated_version();
   check_entries();
   check_header_field(offsetof(Header, counts.keys), "a total is wrong");
   check_header_field(offsetof(Header, counts.bytes), "a total is wrong");
