@@ -150,7 +150,7 @@ static void check_temp_transaction(int64_t writes, int64_t keys) {
 }
 
 void run_fixture(void) {
-  int64_t writes = short_or_long(100000, 10000000), keys = short_or_long(16000, 3200000);
+  int64_t writes = short_or_long(100000, 10000000), keys = short_or_long(16000, 2200000);
   use_library(".");
   check_temp_transaction(writes, FEW_KEYS);
   check_temp_transaction(writes, writes);

@@ -94,11 +94,11 @@ typedef struct {
   sqlite3_stmt *scan; /* left open across calls */
   int64_t now;
   bool wall_clock;
-  bool may_evict; /* which key goes depends on what a connection has loaded */
+  bool may_differ; /* as which key is evicted depends on the connection that read it */
 } Run;
 
 static void require_same(const Run *run, const char *what, const Answer *a, const Answer *b) {
-  if (!run->may_evict && !same_answer(a, b))
+  if (!run->may_differ && !same_answer(a, b))
     die("%s\n  temp: %s\n  durable: %s", what, a->text, b->text);
 }
 
@@ -149,7 +149,7 @@ static void call_both(Run *run, sqlite3 *db, Input *input) {
   words['k'] = TAKE_ONE_OF(input, keys);
   words['l'] = TAKE_ONE_OF(input, keys);
   words['v'] = TAKE_ONE_OF(input, values);
-  run->may_evict |= strstr(call, "max_keys") != NULL;
+  run->may_differ |= strstr(call, "max_keys") != NULL;
 
   /* A write that finds nothing to do moves a wall clock only if it happens to free something. */
   if (run->wall_clock) {
@@ -174,6 +174,17 @@ static void step_scan(Run *run, Input *input) {
   run->scan = NULL;
 }
 
+/* When a wall clock steps back, the expired keys that are not yet swept are live again. */
+static void move_clock(Run *run, int64_t time) {
+  if (run->wall_clock) time %= INT32_MAX;
+  if (run->wall_clock && time < run->now) {
+    attempt(run->db, "SELECT ttl_sweep('now', NULL, 't'), ttl_sweep('now', NULL, 's')");
+    run->may_differ |= !sqlite3_get_autocommit(run->db) || run->scan;
+  }
+  run->now = time;
+  with_clock_set(run, run->db);
+}
+
 static void take_step(Run *run, Input *input) {
   switch (take_byte(input) % 12) {
   case 0: attempt(run->db, TAKE_ONE_OF(input, connection_calls)); break;
@@ -184,11 +195,7 @@ static void take_step(Run *run, Input *input) {
     run->other = open_database(SHARED_DATABASE);
     break;
   case 4:
-  case 5:
-    run->now = moved(run->now, take_number(input));
-    if (run->wall_clock) run->now %= INT32_MAX;
-    with_clock_set(run, run->db);
-    break;
+  case 5: move_clock(run, moved(run->now, take_number(input))); break;
   case 6:
   case 7: call_both(run, free_connection(run), input); break;
   default: call_both(run, run->db, input);
@@ -200,7 +207,7 @@ void fuzz(Input *input) {
   Run run = {.db = open_database(SHARED_DATABASE),
              .other = open_database(SHARED_DATABASE),
              .wall_clock = strstr(chosen, "wall"),
-             .may_evict = strstr(chosen, "max_")};
+             .may_differ = strstr(chosen, "max_")};
   with_clock_set(&run, run.db);
   attempt(run.db, expand("PRAGMA temp_store = memory; CREATE VIRTUAL TABLE s USING ttlstore($o);"
                          "CREATE VIRTUAL TABLE temp.t USING ttlstore($o)",
