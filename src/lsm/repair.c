@@ -104,7 +104,8 @@ static TtlStatus confirm_newest(const Merger *merger, Slice key, bool *is_newest
 
 static TtlStatus copy_trusted(Merger *merger, Builder *builder, EntryJudge *judge, void *state) {
   Buffer last_key = {0};
-  TtlStatus status = merger_seek(merger, &(Target){0});
+  TtlStatus status = buffer_grow(&last_key, merger->storage->host, 1);
+  if (!status) status = merger_seek(merger, &(Target){0});
   for (Entry entry; !status && merger_peek(merger, &entry);) {
     bool keep = entry.exists && slice_compare(buffer_slice(&last_key), entry.key) < 0;
     entry.existed = false;

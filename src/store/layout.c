@@ -33,7 +33,7 @@ Place layout_place(Section section, const Record *record) {
   case SECTION_TAGS: return place_of(CURRENT_BY_TAG, record);
   case SECTION_NUMERALS: return place_of(BY_NUMBER, record);
   case SECTION_USES: return (Place){.time = record->used_seq};
-  case SECTION_LARGE_VALUES: return (Place){.seq = record->seq};
+  case SECTION_LARGE_VALUES: return (Place){.seq = record_value_seq(record)};
   default: return place_of(PAST_BY_KEY, record);
   }
 }

@@ -75,6 +75,7 @@ static TtlStatus find_clash(Rebuild *rebuild, const Record *record, bool *clashe
   bool shares_seq = note_seq(rebuild, record->seq);
   if (record->used_seq && record->used_seq != record->seq)
     shares_seq |= note_seq(rebuild, record->used_seq);
+  if (record->value_seq) shares_seq |= note_seq(rebuild, record->value_seq);
   *clashes = false;
   if (!shares_seq) return TTL_OK;
   unsigned listing = (unsigned)record->external << SECTION_LARGE_VALUES;

@@ -137,7 +137,8 @@ static void add_record(sqlite3 *db, Input *input) {
   if (shape & 4) record.tag = take_value(input);
   int64_t *fields[] = {&record.since,        &record.seq,         &record.ttl,
                        &record.live_through, &record.renewed_seq, &record.first_live_through,
-                       &record.used_seq,     &record.end.time,    &record.end.seq};
+                       &record.used_seq,     &record.end.time,    &record.end.seq,
+                       &record.value_seq};
   for (size_t i = 0; i < COUNT(fields); i++) *fields[i] = take_number(input);
   record.ttl &= INT64_MAX;
   record.seq &= INT64_MAX;
