@@ -26,6 +26,7 @@ TtlStatus durable_save(TtlStore *store, bool catalog_changed, bool compact) {
     TRY(rows_put(&store->rows, ROW_CATALOG, catalog, NULL));
     TRY(backups_save(store));
   }
+  store->state.header.wall_clock = store_options(store)->wall_clock;
   Slice header = slice_between(body, header_put(body, &store->state.header));
   TRY(log_commit(stored_table_map(store->in_storage), header, compact));
   store->storage = STORAGE_CURRENT;

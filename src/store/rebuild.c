@@ -175,10 +175,12 @@ static TtlStatus salvage_front(TtlStore *store, bool *has_catalog) {
   return rows_erase(&store->rows, INT64_MIN, ROW_CATALOG - 1);
 }
 
-static void restart_header(TtlStore *store) {
+static void restart_header(TtlStore *store, bool has_catalog) {
   Header *header = &store->state.header, fresh = header_new();
   if (durable_read_header(store) || !log_header(stored_table_map(store->table)).size)
     *header = fresh;
+  else if (!has_catalog)
+    store->state.catalog.options.wall_clock = header->wall_clock;
   header->counts = fresh.counts;
   memcpy(header->low_water, fresh.low_water, sizeof fresh.low_water);
   const Backup *newest = backups_newest(store);
@@ -192,7 +194,7 @@ static TtlStatus rebuild_records(Rebuild *rebuild) {
   bool has_catalog, were_right;
   TRY(salvage_front(store, &has_catalog));
   TRY(map_salvage(rebuild->map, judge_entry, rebuild));
-  restart_header(store);
+  restart_header(store, has_catalog);
   /* If a version is both past and current, it is the current one that must go. */
   for (int group = ALL_PAST; group >= ALL_CURRENT; group--)
     TRY(table->methods->visit_all(table, (Group)group, index_record, rebuild));

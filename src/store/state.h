@@ -46,6 +46,7 @@ typedef struct {
   int64_t catalog_tag; /* random; changes with the catalog and the backups */
   Counts counts;
   LowWater low_water[QUEUES];
+  int64_t wall_clock; /* a copy of the option, for a repair that has lost the catalog */
 } Header;
 
 /* All that a rollback restores by copying. */
