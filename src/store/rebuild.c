@@ -8,6 +8,7 @@
 #include "store/backup.h"
 #include "store/durable.h"
 #include "store/layout.h"
+#include "store/stored_change.h"
 #include "store/stored_table.h"
 
 /* The size of the bitmap of seqs. A bit stands for all those with the same remainder. */
@@ -119,7 +120,7 @@ static TtlStatus index_record(void *state, const Found *found) {
     return log_spill(rebuild->map);
   }
   make_header_cover(&rebuild->store->state.header, record);
-  TRY(stored_table_index(rebuild->store->table, record));
+  TRY(stored_index(rebuild->store->table, record));
   return record->external ? list_large_value(rebuild->map, record_value_seq(record), true)
                           : log_spill(rebuild->map);
 }

@@ -14,9 +14,6 @@ Map *stored_table_map(const Table *table);
 /* Copies the large value of a current version through the cache. */
 TtlStatus stored_table_fetch(Table *table, const Record *record, uint8_t *bytes);
 
-/* Adds the index entries of a record that is already in its home. */
-TtlStatus stored_table_index(Table *table, const Record *record);
-
 /* A write tells storage which keys this connection has read. Those reads came before it, so it
  * reserves their seqs when it starts, and passes them on once it is sure to go ahead. */
 void stored_table_reserve_uses(Table *table);
