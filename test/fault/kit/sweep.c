@@ -130,10 +130,10 @@ static void rehearse(Setting *setting) {
 
 /* ---- One fault ---- */
 
-/* SQLite keeps only the message of an error met while it connects a table-valued function. */
+/* SQLite keeps only the message of an error met while it connects an eponymous table. */
 static bool is_fault(const Fault *fault, const Answer *answer) {
   return answer->code == fault->code ||
-         (answer->code == SQLITE_ERROR && strcmp(answer->text, sqlite3_errstr(fault->code)) == 0);
+         (answer->code == SQLITE_ERROR && strstr(answer->text, sqlite3_errstr(fault->code)));
 }
 
 /* Returns what is wrong with the database once the action has given `answer`, or NULL. */
