@@ -12,16 +12,6 @@
 /* What a `temp` store with one key may keep, besides a table of pages that does not shrink. */
 #define IDLE_BYTES (256 << 10)
 
-typedef struct {
-  char text[24];
-} Numeral;
-
-static Numeral numeral(int64_t value) {
-  Numeral numeral;
-  snprintf(numeral.text, sizeof numeral.text, "%lld", (long long)value);
-  return numeral;
-}
-
 static sqlite3 *open_limited(const char *schema, const char *options) {
   empty_folder();
   sqlite3 *db = open_database(DATABASE);

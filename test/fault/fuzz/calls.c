@@ -127,16 +127,6 @@ static int64_t moved(int64_t time, int64_t by) {
   return __builtin_add_overflow(time, by, &by) ? time : by;
 }
 
-typedef struct {
-  char text[24];
-} Numeral;
-
-static Numeral numeral(int64_t value) {
-  Numeral numeral;
-  snprintf(numeral.text, sizeof numeral.text, "%lld", (long long)value);
-  return numeral;
-}
-
 static void call_both(Run *run, sqlite3 *db, Input *input) {
   const char *call = TAKE_ONE_OF(input, calls);
   int64_t duration = take_number(input);

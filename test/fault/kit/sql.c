@@ -152,6 +152,12 @@ Sql expand(const char *pattern, const Words words) {
   return sql;
 }
 
+Numeral numeral(int64_t value) {
+  Numeral numeral;
+  snprintf(numeral.text, sizeof numeral.text, "%lld", (long long)value);
+  return numeral;
+}
+
 /* ---- Stores ---- */
 
 Answer contents(sqlite3 *db, const char *store) {

@@ -53,6 +53,12 @@ typedef const char *Words[128];
 
 Sql expand(const char *pattern, const Words words);
 
+typedef struct {
+  char text[24];
+} Numeral;
+
+Numeral numeral(int64_t value);
+
 /* All that reads can see of a store, with its options and clock. */
 Answer contents(sqlite3 *db, const char *store);
 bool is_sound(sqlite3 *db, const char *store);
