@@ -140,14 +140,14 @@ static void check_temp_transaction(int64_t writes, int64_t keys) {
 }
 
 void run_fixture(void) {
-  int64_t writes = short_or_long(100000, 10000000), keys = short_or_long(16000, 2200000);
+  int64_t writes = short_or_long(100000, 10000000), keys = short_or_long(16000, 1000000);
   use_library(".");
   check_temp_transaction(writes, FEW_KEYS);
   check_temp_transaction(writes, writes);
   sqlite3_hard_heap_limit64(HEAP_LIMIT);
   check_durable_transaction(writes, FEW_KEYS);
   check_durable_transaction(writes, writes);
-  check_every_call(keys, keys, "printf('key:%09d', i * 7919 % 999999937)",
-                   short_or_long(true, false) ? "zeroblob(900)" : "zeroblob(260)");
-  check_every_call(short_or_long(2400, 1200000), 1, "printf('%.1900c', 'k')", "i");
+  check_every_call(keys, keys, "printf('key:%09d', i * 7919 % 999999937)", "zeroblob(900)");
+  check_every_call(short_or_long(2400, 20000), 1, "printf('%.1900c', 'k')", "i");
+  if (short_or_long(false, true)) check_every_call(2000000, 1, "'hot'", "i");
 }
