@@ -4,7 +4,7 @@ RELEASE_COMMIT = d91960f5e9028e9e373cc905cd362c51fcee4fb3
 RELEASE = $(BUILD)/release-0.1.0
 export TEST_RELEASE = $(abspath $(RELEASE))/build
 
-test test-asan: $(if $(filter test/upgrade.test,$(TEST_FILES)),$(RELEASE)/built)
+test test-asan coverage: $(if $(filter test/upgrade.test,$(TEST_FILES)),$(RELEASE)/built)
 
 $(RELEASE)/built:
 	@.ci/need $(BUILD_PACKAGES) git
