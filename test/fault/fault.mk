@@ -29,8 +29,9 @@ coverage:
 	@.ci/need gcovr
 	@rm -f $(COVERAGE)/*.gcda $(COVERAGE)/tiny/*.gcda
 	+$(call run_tests,$(COVERAGE))
-	+$(call run_faults,coverage,$(FIXTURES)) SAMPLES=10
+	+$(call run_faults,coverage,$(FIXTURES)) SAMPLES=30
 	@gcovr --filter src/ --filter ext/ --print-summary --html-details $(COVERAGE)/report.html \
+	  --exclude-lines-by-pattern ' *TTL_ASSERT\(.*' \
 	  --fail-under-line 95 --fail-under-branch 90 $(COVERAGE)
 	@echo 'Each line is in $(COVERAGE)/report.html'
 

@@ -23,6 +23,9 @@ const Scene scenes[] = {
     /* Reads */
     {.action = "SELECT ttl_get(3, 100, 's'), ttl_get('large', 100, 's'), ttl_get(1.5, 100, 's')"},
     {.action = "SELECT ttl_get_at(3, 10, 's')"},
+    {.action = "SELECT length(ttl_get('page', 100, 's'))",
+     .prepare = "SELECT ttl_set('page', zeroblob(40000), 90, 50, 's')"},
+    {.action = "SELECT key FROM s WHERE key GLOB 'l*'"},
     {.action = "SELECT ttl_count(100, 's'), ttl_count(20, 's'), ttl_count(160, 's')"},
     {.action = "SELECT ttl_stats('s') ->> 'versions', ttl_check('s')", .prepare = LOAD},
     {.action = "SELECT count(*) FROM s WHERE now = 100"},
@@ -70,6 +73,8 @@ const Scene scenes[] = {
     {.action = "SELECT ttl_repair('s')"},
     {.action = "SELECT ttl_repair('s')", .prepare = LOSE_BLOCK, .needs_file = true},
     {.action = "SELECT ttl_config('clock', 'wall', 's')", .prepare = "SELECT ttl_reset('s')"},
+    {.action = "SELECT ttl_config('history', 'all', 's')", .options = "clock=wall"},
+    {.action = "SELECT ttl_config('max_keys', 30, 's')", .options = "history=all"},
     {.action = "SELECT ttl_reset('s')", .prepare = LOAD},
     {.action = "SELECT ttl_set('a', 1, 1)", .watched = "ttlstore"},
 
@@ -105,11 +110,16 @@ const Scene scenes[] = {
      .options = "clock=wall"},
     {.action = "SELECT ttl_test_clock('1970-01-01 00:01:40')", .options = "clock=wall"},
     {.action = "SELECT ttl_reaper('1h', 's')", .options = "clock=wall", .needs_file = true},
+    {.action = "SELECT ttl_test_clock(50), ttl_set(8, 'earlier', 'now', 60, 's')",
+     .options = "clock=wall, history=all",
+     .prepare = "SELECT ttl_set(8, 'later', 'now', 60, 's')"},
     {.action = "SELECT ttl_set(3, 'late', '1970-01-01 00:01:00', '1m', 's')",
      .options = "clock=wall, late=apply"},
 
     /* A store of format 1 */
     {.action = "SELECT ttl_get(3, 100, 's')", .format1 = true},
+    {.action = "SELECT ttl_count(100, 's')", .format1 = true},
+    {.action = "SELECT count(value) FROM ttl_history('s') WHERE key = 3", .format1 = true},
     {.action = "SELECT ttl_set(3, 'new', 100, 5, 's')", .format1 = true},
     {.action = "DELETE FROM ttlstore WHERE key = 3", .watched = "ttlstore", .format1 = true},
 
