@@ -45,10 +45,10 @@ LINT_FLAGS = $(BASE_FLAGS) -DTTL_ASSERTS
 # The analyzer follows fewer paths than it would by default, which halves its time.
 TIDY_FLAGS = $(LINT_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=50000
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run .ci/need
 	! grep -rn '#include <sqlite' src
-	awk -f test/layers.awk $(SOURCES) $(HEADERS)
+	@awk -f test/layers.awk $(SOURCES) $(HEADERS)
 
 $(BUILD)/lint/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)

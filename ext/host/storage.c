@@ -138,11 +138,12 @@ static TtlStatus storage_put(void *context, const TtlRow *row) {
   /* A trigger on the table could make this statement name a store. */
   if (!*put) statement_set_close_hook(handle->connection);
   TRY(storage_status(
-      handle, statement_prepare(handle->connection, put,
-                                "INSERT INTO " SHADOW_TABLE
-                                "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?1, ?2, ?3) "
-                                "ON CONFLICT(ttlstore_id) DO UPDATE SET ttlstore_sum = ?2, ttlstore_body = ?3",
-                                handle->schema, handle->name)));
+      handle, statement_prepare(
+                  handle->connection, put,
+                  "INSERT INTO " SHADOW_TABLE
+                  "(ttlstore_id, ttlstore_sum, ttlstore_body) VALUES (?1, ?2, ?3) "
+                  "ON CONFLICT(ttlstore_id) DO UPDATE SET ttlstore_sum = ?2, ttlstore_body = ?3",
+                  handle->schema, handle->name)));
   sqlite3 *db = handle->connection->db;
   sqlite3_int64 rowid = sqlite3_last_insert_rowid(db), changes = sqlite3_total_changes64(db);
   if (row->appends) {

@@ -170,10 +170,12 @@ int convert_read_backup_times(StoreHandle *handle, sqlite3_value *sql, int64_t s
   return SQLITE_OK;
 }
 
-/* A small number is far more likely a duration, or a date such as 20300131, than a time before 1973. */
+/* A small number is far more likely a duration, or a date such as 20300131, than a time before
+ * 1973. */
 static bool convert_is_too_early(StoreHandle *handle, const TtlValue *value) {
   int64_t ms;
-  return handle_has_wall_clock(handle) && quantity_scale(value, 1000, true, &ms) && ms < LONGEST_MISTAKEN_TTL_MS &&
+  return handle_has_wall_clock(handle) && quantity_scale(value, 1000, true, &ms) &&
+         ms < LONGEST_MISTAKEN_TTL_MS &&
          ttl_present(handle_store(handle), statement_time_ms(handle)) > MODERN_CLOCK_MS;
 }
 
@@ -181,8 +183,10 @@ int convert_read_deadline(StoreHandle *handle, sqlite3_value *sql, int64_t *expi
   TtlValue value;
   int64_t ms;
   TRY(convert_read_value(handle_connection(handle), sql, &value));
-  bool is_duration = quantity_scale(&value, 1000, true, &ms) ? convert_is_too_early(handle, &value)
-      : handle_has_wall_clock(handle) && value.type == TTL_TEXT && quantity_duration(&value, true, &ms);
+  bool is_duration = quantity_scale(&value, 1000, true, &ms)
+                         ? convert_is_too_early(handle, &value)
+                         : handle_has_wall_clock(handle) && value.type == TTL_TEXT &&
+                               quantity_duration(&value, true, &ms);
   if (!is_duration)
     return convert_read_time(handle, sql, "expires", statement_time_ms(handle), expires);
   convert_refuse(handle_connection(handle), "expires", "a date or Unix seconds", &value);
@@ -214,7 +218,8 @@ int convert_read_write_time(StoreHandle *handle, sqlite3_value *sql, TtlWhen *wh
   if (!convert_may_name_write_time(handle))
     return text_is(&value, "now") ? SQLITE_OK : convert_refuse_wall_write(handle, &value);
   if (!convert_is_too_early(handle, &value)) return convert_read_when(handle, sql, "now", when);
-  return convert_refuse(handle_connection(handle), "a write's now", "a date, or Unix seconds after March 1973", &value);
+  return convert_refuse(handle_connection(handle), "a write's now",
+                        "a date, or Unix seconds after March 1973", &value);
 }
 
 static void convert_give_number_or_null(sqlite3_context *context, const TtlValue *number) {

@@ -159,7 +159,8 @@ static bool dates_read_fields(TtlValue text, DateFields *date) {
   return dates_read_worded_date(text, date);
 }
 
-/* Sets `*is_date` unless a field is out of its range. Left alone, SQLite would read 30 February as a day in March. */
+/* Sets `*is_date` unless a field is out of its range. Left alone, SQLite would read 30 February as
+ * a day in March. */
 static int dates_count_seconds(Connection *connection, sqlite3_stmt **statement,
                                const DateFields *date, bool *is_date, int64_t *seconds) {
   char text[sizeof "2030-01-31 12:00:00"];

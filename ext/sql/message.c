@@ -52,7 +52,8 @@ static const struct {
                               "a size limit would drop the history of '%q'; first set history with "
                               "ttl_config, to none, all or a duration"},
     [TTL_UNCOVERED] = {SQLITE_ERROR, true,
-                       "%s is before %s, the oldest time covered; raise the history option to keep more from now on"},
+                       "%s is before %s, the oldest time covered; raise the history option to keep "
+                       "more from now on"},
     [TTL_NOT_EMPTY] = {SQLITE_ERROR, false,
                        "the clock of '%q' can change only while it is empty; call ttl_reset first"},
 };
