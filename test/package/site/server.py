@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib import request
 
 WORKERS = 4
 TTLSTORE = {"BACKEND": "sqlite_ttlstore.django.TtlStoreCache", "LOCATION": "cache.db"}
@@ -29,7 +29,13 @@ class Site:
         self.url, self.master, self.folder = url, master, Path(folder)
 
     def get(self, path, cookies=None):
-        opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(cookies))
+        # build_opener() would load the system's certificates, which takes longer than a request.
+        opener = request.OpenerDirector()
+        for handler in (
+            request.HTTPHandler(), request.HTTPCookieProcessor(cookies),
+            request.HTTPErrorProcessor(), request.HTTPDefaultErrorHandler(),
+        ):
+            opener.add_handler(handler)
         with opener.open(f"{self.url}/{path}", timeout=60) as response:
             return json.load(response)
 
