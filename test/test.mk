@@ -2,10 +2,10 @@
 # make test-asan  the same under AddressSanitizer and UBSan
 # make demo       a tour in the sqlite3 shell
 #
-# SQLITE=prefix runs any of them on the SQLite in prefix/bin and prefix/lib.
+# SKIP='growth cost' leaves files out. SQLITE=prefix runs any of them on the SQLite in prefix/bin and prefix/lib.
 
 TEST_FILES = $(if $(FILE),$(patsubst %,test/%.test,$(basename $(notdir $(FILE)))),\
-  $(sort $(wildcard test/*.test)))
+  $(filter-out $(SKIP:%=test/%.test),$(sort $(wildcard test/*.test))))
 TEST_SHIM = $(BUILD)/shim.$(SUFFIX)
 USE_SQLITE = $(if $(SQLITE),PATH='$(abspath $(SQLITE))/bin':"$$PATH" \
   LD_LIBRARY_PATH='$(abspath $(SQLITE))/lib')
