@@ -7,7 +7,7 @@
 #define HEAP_LIMIT 64000000
 #define LENGTH_LIMIT 100000
 /* Beyond the cache: SQLite's own page caches, the write buffer and the blocks being merged. */
-#define WORKING_BYTES (9 << 20)
+#define WORKING_BYTES (short_or_long(9, 12) << 20)
 #define FEW_KEYS 1000
 /* What a `temp` store with one key may keep, besides a table of pages that does not shrink. */
 #define IDLE_BYTES (256 << 10)

@@ -110,9 +110,10 @@ const Scene scenes[] = {
      .options = "clock=wall"},
     {.action = "SELECT ttl_test_clock('1970-01-01 00:01:40')", .options = "clock=wall"},
     {.action = "SELECT ttl_reaper('1h', 's')", .options = "clock=wall", .needs_file = true},
-    {.action = "SELECT ttl_test_clock(50), ttl_set(8, 'earlier', 'now', 60, 's')",
+    {.action = "SELECT ttl_set(8, 'earlier', 'now', 60, 's')",
      .options = "clock=wall, history=all",
-     .prepare = "SELECT ttl_set(8, 'later', 'now', 60, 's')"},
+     .prepare =
+         "SELECT ttl_test_clock(150), ttl_set(8, 'later', 'now', 60, 's'), ttl_test_clock(100)"},
     {.action = "SELECT ttl_set(3, 'late', '1970-01-01 00:01:00', '1m', 's')",
      .options = "clock=wall, late=apply"},
 

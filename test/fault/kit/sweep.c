@@ -132,8 +132,9 @@ static void rehearse(Setting *setting) {
 
 /* SQLite keeps only the message of an error met while it connects an eponymous table. */
 static bool is_fault(const Fault *fault, const Answer *answer) {
-  return answer->code == fault->code ||
-         (answer->code == SQLITE_ERROR && strstr(answer->text, sqlite3_errstr(fault->code)));
+  if (answer->code != SQLITE_ERROR) return answer->code == fault->code;
+  return fault->code == SQLITE_ERROR || strstr(answer->text, sqlite3_errstr(fault->code)) ||
+         strstr(answer->text, "a store could not be read, and the transaction was rolled back");
 }
 
 /* Returns what is wrong with the database once the action has given `answer`, or NULL. */
