@@ -29,7 +29,7 @@ run_package_tests = $(call run_tests,$(BUILD),TEST_TOOLS='$(TOOLS)' TEST_PYTHON=
 .PHONY: lint-packages test-packages test-cross test-replication ci-packages bench-site
 
 lint-packages: $(NODE_TOOLS)
-	@.ci/need flake8 mypy
+	@.ci/need flake8 mypy python3-asgiref
 	$(PYTHON) -m flake8 --max-line-length 100 ext/python/*.py ext/python/sqlite_ttlstore \
 	  test/package test/bench
 	$(PYTHON) -m mypy --strict --config-file ext/python/pyproject.toml \
