@@ -29,6 +29,18 @@ static TtlStatus finish_merge(Manifest *manifest, Storage *storage, size_t index
   return TTL_OK;
 }
 
+/* The inputs' indexes go as the merge passes them, or one write would have to erase them all. */
+static TtlStatus pause_merge(Manifest *manifest, Storage *storage, size_t index, Slice boundary) {
+  TRY(manifest_set_boundary(manifest, storage, index, boundary));
+  for (size_t i = manifest_count_inputs(manifest, index); i; i--) {
+    Run *input = manifest_run(manifest, index + i);
+    int64_t spent;
+    TRY(run_count_spent_index(storage, input, &spent));
+    TRY(rows_erase(storage->rows, run_row(input, 1, 0), run_row(input, 1, spent - 1)));
+  }
+  return TTL_OK;
+}
+
 /* Goes on with the merge whose output is at `index`. */
 static TtlStatus step_merge(Manifest *manifest, Storage *storage, size_t index, int64_t budget) {
   Run *output = manifest_run(manifest, index);
@@ -42,7 +54,7 @@ static TtlStatus step_merge(Manifest *manifest, Storage *storage, size_t index, 
   if (!status) status = merger_seek(&merger, &(Target){.key = output->boundary});
   if (!status) status = copy_merged(&merger, &builder, budget);
   if (!status) {
-    status = merger_peek(&merger, &next) ? manifest_set_boundary(manifest, storage, index, next.key)
+    status = merger_peek(&merger, &next) ? pause_merge(manifest, storage, index, next.key)
                                          : finish_merge(manifest, storage, index);
   }
   merger_free(&merger);
@@ -115,6 +127,15 @@ static TtlStatus step_merges(Manifest *manifest, Storage *storage, int64_t budge
   return TTL_OK;
 }
 
+/* Merges that overlap share the pace, so that a write takes no longer for them. At twice the rate
+ * of flushing, each still ends before its tier fills again. */
+static int64_t pace_of_each_merge(const Manifest *manifest) {
+  int64_t merges = 0;
+  for (size_t i = 0; i < manifest_count(manifest); i++)
+    merges += manifest_run(manifest, i)->role == RUN_OUTPUT;
+  return max64(MERGE_PACE / max64(merges, 1), 2);
+}
+
 static TtlStatus write_list_as_run(Manifest *manifest, Storage *storage, const EntryList *list) {
   size_t index = manifest_count(manifest);
   TRY(manifest_insert(manifest, storage, index));
@@ -138,7 +159,7 @@ TtlStatus merge_flush(Manifest *manifest, Storage *storage, WriteBuffer *buffer)
   TRY(start_due_merges(manifest, storage));
   /* A little more than a tier of flushes, so that their merge takes one step. */
   int64_t flushed = max64((int64_t)buffer->bytes.size, WRITE_BUFFER_BYTES);
-  return step_merges(manifest, storage, flushed * MERGE_PACE * 9 / 8);
+  return step_merges(manifest, storage, flushed * pace_of_each_merge(manifest) * 9 / 8);
 }
 
 TtlStatus merge_everything(Manifest *manifest, Storage *storage) {

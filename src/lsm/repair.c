@@ -70,7 +70,7 @@ static TtlStatus check_run(RunCheck *check) {
 
 TtlStatus map_check(Map *map) {
   Storage *storage = &map->storage;
-  int64_t expected_rows = 0, rows;
+  int64_t expected_rows = 0, rows, spent;
   for (size_t i = 0; i < manifest_count(&map->manifest); i++) {
     Run *run = manifest_run(&map->manifest, i);
     RunCheck check = {.storage = storage, .run = run};
@@ -78,7 +78,8 @@ TtlStatus map_check(Map *map) {
     buffer_free(&check.last_key, storage->host);
     TRY(status);
     for (int64_t level = 0; level <= run->height; level++) expected_rows += run->blocks[level];
-    expected_rows -= run->first_block;
+    TRY(run_count_spent_index(storage, run, &spent));
+    expected_rows -= run->first_block + spent;
   }
   /* Any number of change lists is right, but counting them tests their checksums. */
   TRY(rows_count(storage->rows, ROW_CHANGES, ROW_RUNS - 1, &rows));

@@ -25,9 +25,11 @@ TtlStatus run_erase(Storage *storage, const Run *run) {
   return rows_erase(storage->rows, run_row(run, 0, 0), run_row(run, MAX_HEIGHT, MAX_BLOCKS - 1));
 }
 
-TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *child) {
+/* Goes down the index until `child` names a block of the `lowest` level. */
+static inline TtlStatus descend_index(Storage *storage, Run *run, const Target *target,
+                                      int64_t lowest, Child *child) {
   *child = (Child){NO_BLOCK, 0};
-  if (!run->height) return TTL_OK;
+  if (run->height <= lowest) return TTL_OK;
   if (!run->root)
     TRY(block_get(storage, run_block_name(run, run->height, 0), MAX_CREDIT, &run->root));
   Block *block = block_retain(run->root);
@@ -39,9 +41,21 @@ TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *ch
     block_release(block);
     if (child->number >= run->blocks[level])
       return rows_damaged(storage->rows, "an index points outside its run");
-    if (!level) return TTL_OK;
+    if (level == lowest) return TTL_OK;
     TRY(block_get(storage, run_block_name(run, level, child->number), MAX_CREDIT, &block));
   }
+}
+
+TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *child) {
+  return descend_index(storage, run, target, 0, child);
+}
+
+TtlStatus run_count_spent_index(Storage *storage, Run *run, int64_t *blocks) {
+  Child child = {0};
+  if (run->role == RUN_INPUT)
+    TRY(descend_index(storage, run, &(Target){.key = run->boundary}, 1, &child));
+  *blocks = max64(child.number, 0);
+  return TTL_OK;
 }
 
 bool run_answers_for(const Run *run, Slice key) {

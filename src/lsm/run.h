@@ -55,6 +55,8 @@ typedef struct {
 /* Finds the block of entries in which the key belongs, which in an input may have gone. Its number
  * is NO_BLOCK if the run is empty, or its filter rules the stem out. */
 TtlStatus run_locate(Storage *storage, Run *run, const Target *target, Child *child);
+/* How many blocks at the start of level 1 a merge has left behind, which no search can reach. */
+TtlStatus run_count_spent_index(Storage *storage, Run *run, int64_t *blocks);
 /* Looks for the target's key. A value is copied to `value`. With `keeps_block`, the block goes into
  * the cache, for a caller that is likely to want its neighbours. */
 TtlStatus run_get(Storage *storage, Run *run, const Target *target, bool keeps_block, Entry *entry,

@@ -20,7 +20,7 @@
 #define BULK_BUFFER_BYTES TUNED(1 << 20, 12 * TTL_NODE_BYTES)
 /* More runs to a tier mean fewer merges for a write, and more runs for a read. */
 #define RUNS_PER_TIER TUNED(8, 3)
-/* For each byte flushed, each unfinished merge reads this many. */
+/* For each byte flushed, the unfinished merges together read this many. */
 #define MERGE_PACE TUNED(8, 4)
 /* Everything is merged once the newer runs reach this share of the oldest, in hundredths. It bounds
  * the space that replaced entries take. */
