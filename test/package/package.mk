@@ -2,7 +2,7 @@
 # make test-packages     every package and adapter, installed outside a checkout
 # make test-cross        gcc and clang, Windows under Wine, and other processors under qemu
 # make test-replication  Litestream, and the same statements on two databases
-# make ci-packages       all of that but for Wine and qemu
+# make ci-packages       all of that but for test-cross
 # make bench-site        Cache beside diskcache, and a Django site on four kinds of cache
 #
 # Each installs what it needs from Debian, npm and, with micromamba, conda-forge.
@@ -54,9 +54,9 @@ test-replication: TEST_FILES = $(call package_tests,litestream statements)
 test-replication: $(LITESTREAM)
 	+$(call run_package_tests)
 
-ci-packages: TEST_FILES = $(call package_tests,dist install python compilers node litestream statements)
+ci-packages: TEST_FILES = $(call package_tests,dist install python node litestream statements)
 ci-packages: lint-packages $(BETTER_SQLITE3) $(LITESTREAM) $(NEW_NODE) $(NEW_PYTHON)
-	@.ci/need clang $(PYTHON_PACKAGES)
+	@.ci/need $(PYTHON_PACKAGES)
 	+$(call run_package_tests)
 
 bench-site: dist $(SITE_PYTHON)
