@@ -40,7 +40,7 @@ static void race_commits(Pair *pair, const char *name, const char *slowest, Dril
 }
 
 // The queries come before the sets, while both sides still hold the same values. The store makes
-// enough batched sets to go through its largest merge.
+// enough sets of each kind to go once through its cycle of merges, as their cost varies along it.
 static void measure_file(Layout layout, const char *memory, int64_t heap_limit) {
   if (!column(text_of("%s keys%s", amount(layout.keys).text, memory))) return;
   Pair pair = pair_create(layout);
@@ -52,11 +52,11 @@ static void measure_file(Layout layout, const char *memory, int64_t heap_limit) 
   race_drill(&pair, SELECT, (Drill){.requests = {100000, 100000}, .through_table = true});
   race_queries(&pair);
 
-  size_t sets = layout.keys > SMALL ? 800000 : 200000;
+  size_t sets = layout.keys > SMALL ? 650000 : 100000;
   race_commits(&pair, BATCHED_SET, "the slowest such transaction",
                (Drill){ALL_SETS, .requests = {sets, 30000}, .batch = BATCH});
   race_commits(&pair, SINGLE_SET, "the slowest such set",
-               (Drill){ALL_SETS, .requests = {50000, 15000}});
+               (Drill){ALL_SETS, .requests = {sets, 40000}});
   if (row("the file afterwards"))
     report((Score){{cache_file_bytes(&pair.side[OURS]), cache_file_bytes(&pair.side[PEER])}},
            BYTES);
