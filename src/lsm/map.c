@@ -61,7 +61,9 @@ static size_t cached_key_size(const Entry *entry) {
 }
 
 static void cache_key(Map *map, uint32_t hash, const Entry *entry) {
-  CacheItem *item = cache_new_item(&map->storage.cached, cached_key_size(entry));
+  CacheOwner *owner = &map->storage.cached;
+  size_t size = cached_key_size(entry);
+  CacheItem *item = cache_admits(owner->cache, size) ? cache_new_item(owner, size) : NULL;
   if (!item) return;
   entry_put((uint8_t *)(item + 1), entry);
   cache_insert(item, CACHED_KEY, hash, 0);
