@@ -60,14 +60,13 @@ void section_history(void) {
 #define SPOIL "UPDATE cache SET value = zeroblob(64) WHERE "
 
 // Building the plain table's index afterwards is quicker than keeping it up.
-static void race_restore(Pair *pair, const char *name, const char *ours, const char *plain,
-                         bool once) {
+static void race_restore(Pair *pair, const char *name, const char *ours, const char *plain) {
   Job job = {{ours, plain},
              {"SELECT ttl_restore(?2, ?2, 'cache')",
               "BEGIN; DROP INDEX cache_expires; DELETE FROM cache;"
               "INSERT INTO cache SELECT key, ?2 + ttl, value FROM saved;" PLAIN_INDEX "COMMIT"},
              SAME_CONTENTS,
-             once};
+             .once = true};
   if (row(name)) report(job_race(pair, job), SECONDS);
 }
 
@@ -79,7 +78,7 @@ void section_restore(void) {
   sql_script(pair.side[PEER].db,
              "CREATE TABLE saved AS SELECT key, expires - ?2 AS ttl, value FROM cache", now);
   race_restore(&pair, "1% of the keys have changed", SPOIL "now = ?2 AND " ONE_PERCENT,
-               SPOIL ONE_PERCENT, false);
-  race_restore(&pair, "every key has changed", SPOIL "now = ?2", SPOIL "true", true);
+               SPOIL ONE_PERCENT);
+  race_restore(&pair, "every key has changed", SPOIL "now = ?2", SPOIL "true");
   pair_destroy(&pair);
 }

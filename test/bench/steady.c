@@ -39,8 +39,20 @@ static void race_commits(Pair *pair, const char *name, const char *slowest, Dril
   report_also(slowest, timing.slowest, SECONDS);
 }
 
-// The queries come before the sets, while both sides still hold the same values. The store makes
-// enough sets of each kind to go once through its cycle of merges, as their cost varies along it.
+// The store makes enough sets of each kind to go once through its cycle of merges, as their cost
+// varies along it.
+static void race_sets(Pair *pair) {
+  size_t sets = pair->side[OURS].layout.keys > SMALL ? 650000 : 100000;
+  race_commits(pair, BATCHED_SET, "the slowest such transaction",
+               (Drill){ALL_SETS, .requests = {sets, 30000}, .batch = BATCH});
+  race_commits(pair, SINGLE_SET, "the slowest such set",
+               (Drill){ALL_SETS, .requests = {sets, 30000}});
+  if (row("the file afterwards"))
+    report((Score){{cache_file_bytes(&pair->side[OURS]), cache_file_bytes(&pair->side[PEER])}},
+           BYTES);
+}
+
+// The queries come before the sets, while both sides still hold the same values.
 static void measure_file(Layout layout, const char *memory, int64_t heap_limit) {
   if (!column(text_of("%s keys%s", amount(layout.keys).text, memory))) return;
   Pair pair = pair_create(layout);
@@ -51,15 +63,7 @@ static void measure_file(Layout layout, const char *memory, int64_t heap_limit) 
              (Drill){.mix.spread = ZIPF, .requests = {500000, 100000}, .warms_up = true});
   race_drill(&pair, SELECT, (Drill){.requests = {100000, 100000}, .through_table = true});
   race_queries(&pair);
-
-  size_t sets = layout.keys > SMALL ? 650000 : 100000;
-  race_commits(&pair, BATCHED_SET, "the slowest such transaction",
-               (Drill){ALL_SETS, .requests = {sets, 30000}, .batch = BATCH});
-  race_commits(&pair, SINGLE_SET, "the slowest such set",
-               (Drill){ALL_SETS, .requests = {sets, 40000}});
-  if (row("the file afterwards"))
-    report((Score){{cache_file_bytes(&pair.side[OURS]), cache_file_bytes(&pair.side[PEER])}},
-           BYTES);
+  if (!heap_limit) race_sets(&pair);
   // Lifting the hard limit would leave the soft one that came with it.
   sqlite3_hard_heap_limit64(0);
   sqlite3_soft_heap_limit64(0);
