@@ -50,8 +50,8 @@ TtlCache *cache_open(const TtlHost *host);
 void cache_close(TtlCache *cache);
 void cache_set_limit(TtlCache *cache, size_t limit);
 
-/* Whether a key or value is worth its copy and an eviction. A full cache takes only a few, so that
- * it changes slowly under those that are used once, while one that is used often soon gets in. */
+/* Whether to cache a large value, or a key that was only written. A full cache takes only a few, so
+ * that it changes slowly under those that are used once, while one used often soon gets in. */
 bool cache_admits(TtlCache *cache, size_t size);
 /* An item of `size` bytes with one reference, or NULL. It is not yet in the cache. */
 void *cache_new_item(CacheOwner *owner, size_t size);

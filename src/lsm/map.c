@@ -61,9 +61,7 @@ static size_t cached_key_size(const Entry *entry) {
 }
 
 static void cache_key(Map *map, uint32_t hash, const Entry *entry) {
-  CacheOwner *owner = &map->storage.cached;
-  size_t size = cached_key_size(entry);
-  CacheItem *item = cache_admits(owner->cache, size) ? cache_new_item(owner, size) : NULL;
+  CacheItem *item = cache_new_item(&map->storage.cached, cached_key_size(entry));
   if (!item) return;
   entry_put((uint8_t *)(item + 1), entry);
   cache_insert(item, CACHED_KEY, hash, 0);
@@ -81,7 +79,8 @@ static void update_cached_key(Map *map, const Entry *entry) {
   }
   if (slot) cache_remove(map->storage.cached.cache, slot);
   /* One call that writes a great many keys says nothing about which are hot. */
-  if (entry->exists && map->phase != MAP_SPILLED) cache_key(map, hash, entry);
+  if (entry->exists && map->phase != MAP_SPILLED && cache_admits(map->storage.cached.cache, size))
+    cache_key(map, hash, entry);
 }
 
 /* ---- Reading and writing ---- */
