@@ -99,8 +99,9 @@ static TtlStatus list_large_value(Map *map, int64_t seq, bool is_listed) {
 
 /* The header that was read may be older than the record. */
 static void make_header_cover(Header *header, const Record *record) {
-  int64_t time =
-      record->kind == KIND_VALUE && !record_is_current(record) ? record->end.time : record->since;
+  int64_t time = record->since;
+  if (record->kind == KIND_VALUE && !record_is_current(record))
+    time = max64(time, record->end.time);
   if (time > max64(header->clock, header->high_water)) header->clock = time;
   header->has_clock = true;
   header->seq = max64(max64(header->seq, record_written_seq(record)),
