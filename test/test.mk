@@ -14,7 +14,7 @@ USE_SQLITE = $(if $(SQLITE),PATH='$(abspath $(SQLITE))/bin':"$$PATH" \
 # them, because the compiler may not be there until the packages are.
 define run_tests
 @.ci/need $(BUILD_PACKAGES) binutils sqlite3 tcl libsqlite3-tcl
-@$(MAKE) -s -j2 $(TEST_SHIM) $(1)/ttlstore.$(SUFFIX) $(1)/tiny/ttlstore.$(SUFFIX)
+@$(MAKE) -s $(if $(filter -j%,$(MAKEFLAGS)),,-j2) $(TEST_SHIM) $(1)/ttlstore.$(SUFFIX) $(1)/tiny/ttlstore.$(SUFFIX)
 @$(USE_SQLITE) $(2) TEST_LIBRARIES='$(abspath $(1))' TEST_SHIM='$(abspath $(TEST_SHIM))' \
   tclsh test/run.tcl $(TEST_FILES)
 endef
