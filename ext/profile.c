@@ -45,9 +45,9 @@ static int profile_check_locking(Connection *host, const char *schema, const Pro
   int64_t is_query_only;
   TRY(statement_ask(host, &is_query_only, "PRAGMA query_only"));
   if (is_query_only) return profile_refuse(host, "this one has query_only set");
-  if (!statement_pragma_is(host, schema, "locking_mode", "normal"))
-    return profile_refuse(host, "this one's locking_mode is not NORMAL");
-  return SQLITE_OK;
+  bool is_normal;
+  TRY(statement_pragma_is(host, schema, "locking_mode", "normal", &is_normal));
+  return is_normal ? SQLITE_OK : profile_refuse(host, "this one's locking_mode is not NORMAL");
 }
 
 static void profile_append_escaped(sqlite3_str *uri, const char *before, const char *text) {

@@ -68,14 +68,16 @@ int statement_ask(Connection *connection, int64_t *answer, const char *format, .
   return code;
 }
 
-bool statement_pragma_is(Connection *connection, const char *schema, const char *pragma,
-                         const char *expected) {
+int statement_pragma_is(Connection *connection, const char *schema, const char *pragma,
+                        const char *expected, bool *is) {
   sqlite3_stmt *query = NULL;
-  bool is = !statement_prepare(connection, &query, "PRAGMA \"%w\".%s", schema, pragma) &&
-            sqlite3_step(query) == SQLITE_ROW &&
-            !sqlite3_stricmp((const char *)sqlite3_column_text(query, 0), expected);
+  TRY(statement_prepare(connection, &query, "PRAGMA \"%w\".%s", schema, pragma));
+  int step = sqlite3_step(query);
+  const char *word = step == SQLITE_ROW ? (const char *)sqlite3_column_text(query, 0) : NULL;
+  *is = !sqlite3_stricmp(word, expected);
+  int code = word || step == SQLITE_DONE ? SQLITE_OK : error_from_sqlite(connection);
   sqlite3_finalize(query);
-  return is;
+  return code;
 }
 
 bool statement_set_close_hook(Connection *connection) {

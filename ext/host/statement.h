@@ -19,9 +19,9 @@ void statement_finalize(Connection *connection, sqlite3_stmt **statement);
 int statement_execute(Connection *connection, const char *format, ...);
 /* Does the same, and gives the first column of the first row, or 0 if there is no row. */
 int statement_ask(Connection *connection, int64_t *answer, const char *format, ...);
-/* Tells whether a pragma gives the expected word. It is false if the pragma fails. */
-bool statement_pragma_is(Connection *connection, const char *schema, const char *pragma,
-                         const char *expected);
+/* Tells whether a pragma gives the expected word. */
+int statement_pragma_is(Connection *connection, const char *schema, const char *pragma,
+                        const char *expected, bool *is);
 
 /* Sets the close hook, and tells whether that worked. Only then may a statement that names a store
  * be kept. */

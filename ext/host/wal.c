@@ -22,6 +22,12 @@ static bool wal_is_on_unix_vfs(sqlite3 *db) {
   return vfs && strcmp(vfs->zName, "unix") == 0;
 }
 
+/* A pragma that fails only costs later reads their lock. */
+static bool wal_has_mode(Connection *connection, const char *pragma, const char *mode) {
+  bool has;
+  return !statement_pragma_is(connection, "main", pragma, mode, &has) && has;
+}
+
 void wal_inspect(WalWatch *watch, Connection *connection) {
   sqlite3 *db = connection->db;
   if (watch->locked_reads < WAL_READS_BEFORE_ASKING) {
@@ -34,8 +40,8 @@ void wal_inspect(WalWatch *watch, Connection *connection) {
   *watch = (WalWatch){.locked_reads = WAL_READS_BEFORE_ASKING, .journal = journal};
   watch->is_usable = wal_is_on_unix_vfs(db) && file && *file && !sqlite3_db_readonly(db, "main") &&
                      !sqlite3_uri_parameter(file, "readonly_shm") &&
-                     statement_pragma_is(connection, "main", "journal_mode", "wal") &&
-                     statement_pragma_is(connection, "main", "locking_mode", "normal");
+                     wal_has_mode(connection, "journal_mode", "wal") &&
+                     wal_has_mode(connection, "locking_mode", "normal");
 }
 
 /* Other threads write these words under SQLite's own protocol, which no sanitizer can see. */
