@@ -72,11 +72,23 @@ static TtlStatus resolve_entry(StoredCursor *cursor, const Entry *entry, Found *
                                                                      : refuse_record(table);
 }
 
+/* A scan finds its place again from its record, so one that is out of place could make it loop. */
+static TtlStatus check_place(StoredTable *table, Slice key, const Record *record) {
+  Section section = (Section)key.bytes[0];
+  Place place = layout_place(section, record);
+  Slice expected;
+  TRY(make_map_key(table, section, &place, &expected));
+  return slice_equal(key, expected) ? TTL_OK
+                                    : rows_damaged(table->rows, "a record is out of place");
+}
+
 TtlStatus stored_next(TableCursor *base, Found *found) {
   StoredCursor *cursor = (StoredCursor *)base;
   Entry entry;
   TRY(map_cursor_next(&cursor->entries, &entry, &found->exists));
-  return found->exists ? resolve_entry(cursor, &entry, found) : TTL_OK;
+  if (!found->exists) return TTL_OK;
+  TRY(resolve_entry(cursor, &entry, found));
+  return check_place(as_stored(base->table), entry.key, &found->record);
 }
 
 /* ---- Visiting ---- */

@@ -126,6 +126,21 @@ static void check_entries(void) {
   }
 }
 
+static void check_misplaced_deadline(void) {
+  sqlite3 *db = open_sample_store("");
+  must(db, "SELECT ttl_set(77, 1, 30, 500, 's')");
+  Header header = last_header(db);
+  uint8_t key[32], home[32];
+  Entry entry = {
+      slice_between(key, layout_put(key, SECTION_DEADLINES, &(Place){.time = 400})),
+      slice_between(home, layout_put(home, SECTION_CURRENT, &(Place){.key = integer_value(77)})),
+      .exists = true};
+  forge_entry(db, &header, &entry);
+  expect_error(ask(db, "SELECT key FROM s ORDER BY expires DESC"), SQLITE_CORRUPT,
+               "*a record is out of place*", "a scan gives no key twice");
+  expect_damage(db, "an index disagrees");
+}
+
 static void check_header_field(size_t offset, const char *damage) {
   sqlite3 *db = open_sample_store("max_keys=99");
   Header header = later_header(db);
@@ -150,6 +165,7 @@ void run_fixture(void) {
   check_records();
   check_repeated_version();
   check_entries();
+  check_misplaced_deadline();
   check_header_field(offsetof(Header, counts.keys), "a total is wrong");
   check_header_field(offsetof(Header, counts.bytes), "a total is wrong");
   check_header_field(offsetof(Header, low_water[QUEUE_EXPIRED_KEYS]), "a deadline is before");
