@@ -13,6 +13,8 @@
 
 /* The size of the bitmap of seqs. A bit stands for all those with the same remainder. */
 #define SEEN_BYTES TUNED(1 << 20, 16)
+/* No real store has counted so far, and going on from there would soon leave the header's range. */
+#define ABSURD_SEQ (MAX_SEQ / 4)
 
 typedef struct {
   TtlStore *store;
@@ -40,7 +42,7 @@ static TtlStatus judge_entry(void *state, const Entry *entry, bool *keep) {
   Slice home;
   TRY(buffer_reserve(&rebuild->key_room, &rebuild->store->host, entry->key.size));
   *keep = layout_decode(entry->key, entry->value, rebuild->key_room.data, &record) && record.seq &&
-          max64(record_written_seq(&record), max64(record.used_seq, record.end.seq)) < MAX_SEQ / 4;
+          max64(record_written_seq(&record), max64(record.used_seq, record.end.seq)) < ABSURD_SEQ;
   if (!*keep) return TTL_OK;
   TRY(key_in_section(rebuild, layout_home(&record), &record, &home));
   *keep = slice_equal(home, entry->key);
@@ -159,8 +161,11 @@ static TtlStatus raise_floor(void *store, const Found *found) {
   return TTL_OK;
 }
 
-static TtlStatus read_backup_row_if_sound(void *store, const TtlRow *row) {
+static TtlStatus read_backup_row_if_sound(void *state, const TtlRow *row) {
+  TtlStore *store = state;
   TtlStatus status = backups_read_row(store, row);
+  while (backups_count(store) && backups_newest(store)->seq >= ABSURD_SEQ)
+    store->backups.size -= sizeof(Backup);
   return status == TTL_CORRUPT ? TTL_OK : status;
 }
 
@@ -183,6 +188,7 @@ static void restart_header(TtlStore *store, bool has_catalog) {
     *header = fresh;
   else if (!has_catalog)
     store->state.catalog.options.wall_clock = header->wall_clock;
+  if (header->seq >= ABSURD_SEQ) header->seq = 0;
   header->counts = fresh.counts;
   memcpy(header->low_water, fresh.low_water, sizeof fresh.low_water);
   const Backup *newest = backups_newest(store);

@@ -157,6 +157,24 @@ static void check_backup_size(void) {
   expect_damage(db, "a backup's size is wrong");
 }
 
+static void check_absurd_seqs(void) {
+  for (int in_backup = 0; in_backup < 2; in_backup++) {
+    sqlite3 *db = open_sample_store("");
+    Header header = last_header(db);
+    Row row = row_at(db, ROW_BACKUPS);
+    if (in_backup) {
+      put_fixed(row.body + sizeof(int64_t), MAX_SEQ);
+      forge_row(db, &row);
+    } else {
+      header.seq = MAX_SEQ / 2;
+      forge_entry(db, &header, NULL);
+    }
+    expect(ask(db, "SELECT ttl_repair('s'); SELECT ttl_set(1, 2, 200, 4, 's'), ttl_check('s')"),
+           "* NULL ok", "a repair leaves room for more writes");
+    close_database(db);
+  }
+}
+
 void run_fixture(void) {
   use_library("tiny");
   check_cut_rows();
@@ -171,4 +189,5 @@ void run_fixture(void) {
   check_header_field(offsetof(Header, low_water[QUEUE_EXPIRED_KEYS]), "a deadline is before");
   check_header_field(offsetof(Header, low_water[QUEUE_LEAST_USED]), "a key is missing from");
   check_backup_size();
+  check_absurd_seqs();
 }
