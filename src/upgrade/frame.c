@@ -1,7 +1,5 @@
 #include "upgrade/frame.h"
 
-#include <math.h>
-
 enum { OLD_AMENDED = 0x40, OLD_EXTERNAL = 0x80 };     /* in a record's first byte */
 enum { OLD_OWN_DEADLINE = 0x40, OLD_RENEWED = 0x80 }; /* in its second */
 
@@ -42,7 +40,8 @@ static bool old_is_well_formed(const OldFrame *frame, const Record *record) {
     return false;
   }
   const TtlValue *key = &record->key;
-  if (key->type == TTL_REAL) return !isnan(key->real) && value_normalize(key).type == TTL_REAL;
+  if (key->type == TTL_REAL)
+    return !__builtin_isnan(key->real) && value_normalize(key).type == TTL_REAL;
   return key->type != TTL_NULL;
 }
 
