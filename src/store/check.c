@@ -73,13 +73,12 @@ static TtlStatus check_entry(Check *check, const Entry *entry) {
   TRY(require(store, layout_decode(entry->key, entry->value, check->key_room.data, &found.record),
               "a record is malformed"));
   const Record *record = &found.record;
-  TRY(buffer_reserve(&check->index_key, &store->host, layout_room(&record->key, &record->tag)));
   for (unsigned left = layout_indexes(record); left; left &= left - 1) {
     Section section = (Section)__builtin_ctz(left);
-    Place place = layout_place(section, record);
-    uint8_t *key = check->index_key.data;
-    check->index_balance += index_entry_hash(slice_between(key, layout_put(key, section, &place)),
-                                             section == SECTION_STARTS ? (Slice){0} : entry->key);
+    Slice key;
+    TRY(layout_key(&check->index_key, &store->host, section, record, &key));
+    check->index_balance +=
+        index_entry_hash(key, section == SECTION_STARTS ? (Slice){0} : entry->key);
   }
   TRY(check_low_water(store, record));
   return check_record(check, &found);

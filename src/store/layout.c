@@ -76,6 +76,14 @@ uint8_t *layout_put(uint8_t *out, Section section, const Place *place) {
   return put_ordered(out, place->seq);
 }
 
+TtlStatus layout_key(Buffer *room, const TtlHost *host, Section section, const Record *record,
+                     Slice *key) {
+  Place place = layout_place(section, record);
+  TRY(buffer_reserve(room, host, layout_room(&record->key, &record->tag)));
+  *key = slice_between(room->data, layout_put(room->data, section, &place));
+  return TTL_OK;
+}
+
 Place layout_get_time(Slice key) {
   Reader reader = reader_of(key.bytes + 1, key.size - 1);
   Place place = {.time = get_ordered(&reader)};

@@ -45,6 +45,9 @@ static inline size_t layout_room(const TtlValue *key, const TtlValue *tag) {
 
 /* Writes a key of the map. */
 uint8_t *layout_put(uint8_t *out, Section section, const Place *place);
+/* The record's key in one of its sections. It is valid until `room` is used again. */
+TtlStatus layout_key(Buffer *room, const TtlHost *host, Section section, const Record *record,
+                     Slice *key);
 /* Reads the time and seq from a key in a section that goes by them. */
 Place layout_get_time(Slice key);
 /* A home's section and the record's key. */

@@ -27,11 +27,7 @@ typedef struct {
 /* The key is valid until the next call. */
 static TtlStatus key_in_section(Rebuild *rebuild, Section section, const Record *record,
                                 Slice *key) {
-  Buffer *room = &rebuild->map_key;
-  Place place = layout_place(section, record);
-  TRY(buffer_reserve(room, &rebuild->store->host, layout_room(&record->key, &record->tag)));
-  *key = slice_between(room->data, layout_put(room->data, section, &place));
-  return TTL_OK;
+  return layout_key(&rebuild->map_key, &rebuild->store->host, section, record, key);
 }
 
 /* ---- Choosing the records ---- */

@@ -74,10 +74,8 @@ static TtlStatus resolve_entry(StoredCursor *cursor, const Entry *entry, Found *
 
 /* A scan finds its place again from its record, so one that is out of place could make it loop. */
 static TtlStatus check_place(StoredTable *table, Slice key, const Record *record) {
-  Section section = (Section)key.bytes[0];
-  Place place = layout_place(section, record);
   Slice expected;
-  TRY(make_map_key(table, section, &place, &expected));
+  TRY(layout_key(&table->scratch, table->host, (Section)key.bytes[0], record, &expected));
   return slice_equal(key, expected) ? TTL_OK
                                     : rows_damaged(table->rows, "a record is out of place");
 }
