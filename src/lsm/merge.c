@@ -157,7 +157,7 @@ TtlStatus merge_flush(Manifest *manifest, Storage *storage, WriteBuffer *buffer)
   EntryList list = write_buffer_list(buffer);
   if (list.count) TRY(write_list_as_run(manifest, storage, &list));
   TRY(start_due_merges(manifest, storage));
-  /* A little more than a tier of flushes, so that their merge takes one step. */
+  /* A little more than a tier of flushes, so that their merge alone takes one step. */
   int64_t flushed = max64((int64_t)buffer->bytes.size, WRITE_BUFFER_BYTES);
   return step_merges(manifest, storage, flushed * pace_of_each_merge(manifest) * 9 / 8);
 }
